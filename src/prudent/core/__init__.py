@@ -1,0 +1,1 @@
+"""Errors, findings, compiled kernels, threads and deadlines."""

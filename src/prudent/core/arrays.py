@@ -1,0 +1,33 @@
+"""Array types, and the forms in which kernels take arrays."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+
+
+def read_only(array: Array) -> Array:
+    """A read-only view. Numba compiles again for each writability, so users' arrays all go in as this."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+class Strided(NamedTuple):
+    """A matrix as flat cells and steps, so that one compiled kernel reads both C and Fortran order."""
+
+    cells: Floats
+    row_step: int
+    column_step: int
+
+
+def strided(matrix: Floats) -> Strided:
+    """`matrix` as kernels take it; copied only if it is not contiguous."""
+    n_rows, n_columns = matrix.shape
+    if matrix.flags.f_contiguous:
+        return Strided(read_only(matrix.ravel("F")), 1, n_rows)
+    return Strided(read_only(matrix.ravel("C")), n_columns, 1)

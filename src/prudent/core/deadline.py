@@ -1,0 +1,28 @@
+"""Time limits that long computations check between steps."""
+
+import math
+import time
+from collections.abc import Callable
+
+
+class OutOfTime(Exception):
+    """The deadline passed before the work was done."""
+
+
+class Deadline:
+    """A moment `seconds` from now. Tests inject the `clock`."""
+
+    def __init__(self, seconds: float = math.inf, clock: Callable[[], float] = time.monotonic) -> None:
+        self.clock = clock
+        self._end = clock() + seconds
+
+    def remaining(self) -> float:
+        return self._end - self.clock()
+
+    def check(self) -> None:
+        if self.remaining() <= 0:
+            raise OutOfTime
+
+    def expire(self) -> None:
+        """End it now, so that other threads stop at their next check."""
+        self._end = -math.inf

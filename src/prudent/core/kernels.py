@@ -1,0 +1,63 @@
+"""The decorators that compile our inner loops.
+
+Kernels run without the GIL and without Numba's reference counting, whose atomic operations
+would cost more than the work on a small tree node. So a kernel can't allocate: its caller hands
+it every array that it writes.
+"""
+
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable: compile in each process.
+        dispatcher.enable_caching()
+        # Numba alone would miss an edit to a callee in another file.
+        dispatcher._cache._cache_file._version += _digest_of_kernel_sources()
+    return cast(Function, dispatcher)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as part of them."""
+    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A subroutine so small, or called so often, that it is compiled into its callers."""
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@functools.cache
+def _digest_of_kernel_sources() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    compiled = (source for source in sources if b"core.kernels import" in source or b"import numba" in source)
+    return hashlib.sha256(b"".join(compiled)).hexdigest()
+
+
+@contextmanager
+def when_compiling(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if anything inside the block has to be compiled, before the wait begins."""
+    notify_once = functools.cache(notify)
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            notify_once()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,1 @@
+"""The learners, each a scikit-learn estimator."""

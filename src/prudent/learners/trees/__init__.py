@@ -1,0 +1,1 @@
+"""One tree engine: single trees, forests and boosted trees."""

@@ -1,0 +1,1 @@
+"""Folds, losses and intervals."""

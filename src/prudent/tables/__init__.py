@@ -1,0 +1,1 @@
+"""Files in and out, the schema, and columns as numbers and bins."""
