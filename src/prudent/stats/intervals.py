@@ -1,0 +1,50 @@
+"""Estimates, and 95% intervals that respect the range of what they measure."""
+
+import math
+from dataclasses import dataclass
+
+from scipy import special
+
+_TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measured value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def sqrt(self) -> "Estimate":
+        return Estimate(math.sqrt(self.value), math.sqrt(self.low), math.sqrt(self.high))
+
+    def complement(self) -> "Estimate":
+        return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
+
+
+def margin(standard_error: float, n_cases: float) -> float:
+    """Half the width of Student's interval."""
+    return float(special.stdtrit(max(n_cases - 1, 1), 1 - _TAIL)) * standard_error
+
+
+def share_interval(share: float, standard_error: float, n_cases: float) -> Estimate:
+    """Clopper and Pearson's interval, for as many coin flips as would give this standard error.
+
+    A share of 0 or 1 has no spread to go by, so it counts as `n_cases` flips.
+    """
+    share = min(max(share, 0.0), 1.0)
+    spread = share * (1 - share)
+    flips = spread / standard_error**2 if spread > 0 and standard_error > 0 else n_cases
+    hits, misses = share * flips, (1 - share) * flips
+    low = special.betaincinv(hits, misses + 1, _TAIL) if hits > 0 else 0.0
+    high = special.betaincinv(hits + 1, misses, 1 - _TAIL) if misses > 0 else 1.0
+    return Estimate(share, float(low), float(high))
+
+
+def positive_interval(mean: float, standard_error: float, n_cases: float) -> Estimate:
+    """An interval for a mean of losses. It is even on a log scale, since a few large losses skew it."""
+    if mean <= 0:
+        return Estimate(0.0, 0.0, margin(standard_error, n_cases))
+    factor = math.exp(min(margin(standard_error, n_cases) / mean, 50))
+    return Estimate(mean, mean / factor, mean * factor)

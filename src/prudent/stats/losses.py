@@ -1,0 +1,50 @@
+"""Each row's loss. Every score is the mean of one of these, so one bootstrap serves them all.
+
+`predicted` has a row for each case: its class probabilities, or its one predicted number.
+"""
+
+import numpy as np
+
+from prudent.core.arrays import Array, Floats
+
+SMALLEST_PROBABILITY = 1e-15
+
+
+def mistakes(predicted: Floats, target: Array) -> Floats:
+    """1 where the most probable class is wrong."""
+    return np.asarray(predicted.argmax(axis=1) != target, np.float64)
+
+
+def surprise(predicted: Floats, target: Array) -> Floats:
+    """Minus the log of the probability given to the true class. The mean is the log loss."""
+    return -np.log(np.maximum(predicted[np.arange(len(target)), target], SMALLEST_PROBABILITY))
+
+
+def squared_error(predicted: Floats, target: Array) -> Floats:
+    return np.square(absolute_error(predicted, target))
+
+
+def absolute_error(predicted: Floats, target: Array) -> Floats:
+    return np.asarray(np.abs(predicted[:, 0] - target))
+
+
+def misranking(predicted: Floats, target: Array, weights: Floats) -> Floats:
+    """Each row's part in 1 - AUC, for two classes.
+
+    AUC is a mean over pairs, not rows. These are its jackknife pseudo-values, as in DeLong's
+    test: their mean is 1 - AUC, and their spread gives its standard error.
+    """
+    _, ranks = np.unique(predicted[:, 1], return_inverse=True)
+    positive = target == 1
+    negatives_below = _share_below(ranks, weights * ~positive)
+    positives_below = _share_below(ranks, weights * positive)
+    wrong_pairs = np.where(positive, 1 - negatives_below, positives_below)
+    overall = np.average(wrong_pairs, weights=weights)
+    prevalence = np.average(positive, weights=weights)
+    return np.asarray(overall + (wrong_pairs - overall) / np.where(positive, prevalence, 1 - prevalence))
+
+
+def _share_below(ranks: Array, weights: Floats) -> Floats:
+    """For each row, the share of the weight that ranks below it. Ties count half."""
+    at_rank = np.bincount(ranks, weights)
+    return np.asarray((np.cumsum(at_rank) - at_rank / 2)[ranks] / at_rank.sum())
