@@ -1,0 +1,109 @@
+"""CSV, TSV and their relatives."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from prudent.core.errors import InputError
+from prudent.core.findings import Finding
+from prudent.tables.files.cells import Cells, counted
+from prudent.tables.files.layout import Layout, find_layout
+from prudent.tables.files.quotes import standardise_quotes, without_quoted_text
+from prudent.tables.text import decimal_marks_shown
+
+# In a tie the earlier wins: cells often hold commas, and seldom tabs.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_SAMPLE_CHARACTERS = 2**16
+_SAMPLE_CELLS = 20_000
+_NUMBER_WITH_COMMA = re.compile(r"-?[0-9.]+(,[0-9]+)?")
+
+
+def read_delimited(text: str) -> Cells:
+    if declared := re.match(r'"?sep=([\t;|,])"?\n', text):  # Excel's own hint.
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = _find_separator(text)
+    text = standardise_quotes(text if text.endswith("\n") else text + "\n", separator)
+    widths = _count_cells(text, separator)
+    grid = _parse(text, separator, widths)
+    layout = find_layout(grid)
+    frame = layout.cut(grid)
+    findings = (*_note_separator(separator, frame), *layout.findings, *_check_widths(grid, widths, layout))
+    return Cells(frame, findings, _find_decimal(frame, separator))
+
+
+def _find_separator(text: str) -> str:
+    """The separator that splits the most lines into the same number of cells."""
+    sample = text[: text.find("\n", _SAMPLE_CHARACTERS) + 1 or None]
+    unquoted = re.sub(r'(?<![^\n\t;|, ])"[^"]*(?:""[^"]*)*"', "x", sample)
+    lines = [line for line in unquoted.split("\n") if line.strip()]
+    agreement = {separator: _lines_that_agree(lines, separator) for separator in _SEPARATORS}
+    best = max(agreement, key=agreement.__getitem__)
+    if not lines or best in lines[0]:
+        return best
+    # A title, or the header of a single column whose cells hold what looks like a separator.
+    if 2 * agreement[best] >= len(lines) and not all(map(_NUMBER_WITH_COMMA.fullmatch, lines[1:])):
+        return best
+    return next((unused for unused in ",;\t|" if unused not in unquoted), "\x1f")
+
+
+def _lines_that_agree(lines: list[str], separator: str) -> int:
+    counts = Counter(line.count(separator) for line in lines)
+    return max((n_lines for count, n_lines in counts.items() if count), default=0)
+
+
+def _count_cells(text: str, separator: str) -> pl.Series:
+    """The number of cells in each row. The parser can't tell a short row from one that ends in blanks."""
+    rows = without_quoted_text(text).str.split("\n")[0]
+    return pl.Series(rows[:-1].str.count_matches(separator, literal=True) + 1)
+
+
+def _parse(text: str, separator: str, widths: pl.Series) -> pl.DataFrame:
+    """All rows, the title and header too, as trimmed Strings."""
+    names = separator.join(f"c{position}" for position in range(widths.top_k(1)[0]))
+    grid = pl.read_csv(f"{names}\n{text}".encode(), separator=separator, infer_schema=False)
+    edge, space = rf'[\n"{separator}]', rf"[\s&&[^\n{separator}]]"
+    if pl.Series([text]).str.contains(rf"""^{space}|{edge}{space}|{space}{edge}|"|'[-=+@]""")[0]:
+        # An apostrophe before = + - or @ is the guard that write_csv, like other tools, puts there.
+        trimmed = pl.all().str.strip_chars().str.replace(r"(?s)^'([-=+@](.*[^'])?)$", "$1")
+        grid = grid.select(trimmed.replace("", None))
+    return grid
+
+
+def _check_widths(grid: pl.DataFrame, widths: pl.Series, layout: Layout) -> list[Finding]:
+    """Refuse rows with cells beyond the header, and report those that end early."""
+    expected = widths[layout.header] if layout.header is not None else widths[layout.rows].mode().sort()[0]
+    beyond = [grid[name][layout.rows].is_not_null() for name in grid.columns[expected:]]
+    if beyond and (long := layout.rows.filter(pl.select(pl.any_horizontal(beyond)).to_series())).len():
+        raise InputError(
+            f"Row {long[0] + 1} of the file has {widths[long[0]]} cells, where {expected} are expected. "
+            "Put quotes around cells that hold the separator, or name every column."
+        )
+    needed = grid.columns.index(list(layout.names)[-1]) + 1
+    short = layout.rows.filter(widths[layout.rows] < needed)
+    if short.is_empty():
+        return []
+    message = (
+        f"Fewer than {needed} cells in {counted(len(short), 'row')}, first in row {short[0] + 1} "
+        "of the file. Their last columns were taken as blank: check that no cell has moved left."
+    )
+    return [Finding("short_rows", None, message)]
+
+
+def _note_separator(separator: str, frame: pl.DataFrame) -> list[Finding]:
+    if separator == "," or frame.width == 1:
+        return []
+    return [Finding("separator", None, f"Cells are separated by {_SEPARATORS[separator]}.")]
+
+
+def _find_decimal(frame: pl.DataFrame, separator: str) -> str | None:
+    """The mark that the file's numbers show. Between commas it is a point, unless they cast doubt."""
+    sample = frame.gather_every(1 + frame.height * frame.width // _SAMPLE_CELLS)
+    cells = pl.concat(sample.get_columns(), rechunk=True)
+    if separator == "," and not cells.str.contains("[0-9],[0-9]").any():
+        return "."
+    shown = decimal_marks_shown(cells.filter(cells.str.contains("[0-9][.,][0-9]")))
+    if separator == ",":
+        return None if shown == {","} else "."
+    return shown.pop() if len(shown) == 1 else None

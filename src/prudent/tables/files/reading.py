@@ -1,0 +1,84 @@
+"""Reading a table from a file of any supported format."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+
+import polars as pl
+
+from prudent.core.errors import InputError
+from prudent.tables.files.arff import is_arff, read_arff
+from prudent.tables.files.cells import Cells, one_line
+from prudent.tables.files.contents import ZIP_START, decode, read_bytes
+from prudent.tables.files.delimited import read_delimited
+from prudent.tables.files.workbook import read_workbook
+from prudent.tables.text import BooleanFormat, infer_format
+
+_WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(r'\s*(<(\?xml|!doctype|html|table)|%PDF|\[\s*\{|\{\s*")', re.IGNORECASE)
+
+# read_table returns only a frame, so it warns of the findings that bear on which values are in it.
+_WARNED = {"encoding", "sheet", "no_header", "short_rows", "totals", "possible_totals", "footnote", "weights"}
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    sheet: str | int | None = None,
+    day_first: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """Read a CSV, TSV, Parquet, Excel or ARFF file, compressed or not, with its numbers and dates typed.
+
+    `sheet` is a name, or a number from 1. `day_first` and `decimal` ("." or ",") settle what the
+    file leaves open; without them, such a file raises an InputError.
+    """
+    cells = read_cells(path, sheet=sheet, encoding=encoding)
+    doubts = [finding.message for finding in cells.findings if finding.kind in _WARNED]
+    decimal = decimal or cells.decimal
+    columns = []
+    for column in cells.frame:
+        is_text = column.dtype == pl.String
+        format_ = infer_format(column, day_first=day_first, decimal=decimal) if is_text else None
+        columns.append(format_.parse(column) if format_ else column)
+        if format_ and not isinstance(format_, BooleanFormat) and format_.strays:
+            doubts.append(f"Column {column.name!r} holds {format_.describe()}.")
+    for doubt in doubts:
+        warnings.warn(f"{path}: {doubt}", stacklevel=2)
+    return pl.DataFrame(columns)
+
+
+def read_cells(
+    path: str | os.PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
+) -> Cells:
+    """Find the table in a file, and leave its text as text. The contents decide the format, not the name."""
+    try:
+        return _read(read_bytes(Path(path).expanduser()), sheet, encoding)
+    except InputError as error:
+        reason = str(error)
+        raise InputError(f"Can't read {path}: {reason[0].lower()}{reason[1:]}") from error.__cause__
+
+
+def _read(data: bytes, sheet: str | int | None, encoding: str | None) -> Cells:
+    if not data:
+        raise InputError("It is empty.")
+    if data.startswith(_WORKBOOK_STARTS):
+        return read_workbook(data, sheet)
+    if data.startswith(b"PAR1") and b"\0" in data:
+        return _read_parquet(data)
+    text, about_encoding = decode(data, encoding)
+    if _MARKUP.match(text):
+        raise InputError("It holds JSON, HTML, XML or PDF. Save the table as CSV, Parquet or Excel.")
+    cells = read_arff(text) if is_arff(text) else read_delimited(text)
+    return Cells(cells.frame, about_encoding + cells.findings, cells.decimal)
+
+
+def _read_parquet(data: bytes) -> Cells:
+    try:
+        frame = pl.read_parquet(data)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"It is not a readable Parquet file ({one_line(error)}).") from error
+    if frame.is_empty():
+        raise InputError("It has no rows.")
+    return Cells(frame, decimal=".")

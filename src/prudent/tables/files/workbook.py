@@ -1,0 +1,116 @@
+"""Excel and OpenDocument workbooks."""
+
+from typing import Any
+
+import fastexcel
+import polars as pl
+
+from prudent.core.errors import InputError, did_you_mean
+from prudent.core.findings import Finding
+from prudent.tables.files.cells import Cells, one_line
+from prudent.tables.files.layout import Layout, find_layout
+from prudent.tables.text import decimal_marks_shown
+
+# How the reader spells a number, a date or a Boolean when asked for text.
+_NATIVE = r"^(-?[0-9]+(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.]*|true|false)$"
+
+
+def read_workbook(data: bytes, sheet: str | int | None) -> Cells:
+    try:
+        book = fastexcel.read_excel(data)
+        name, grid = _choose_sheet(book, sheet)
+        layout = find_layout(grid)
+        frame = _with_native_types(book, name, grid, layout)
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"It is not a readable workbook ({one_line(error)}).") from error
+    findings = layout.findings
+    if sheet is None and len(book.sheet_names) > 1:
+        message = f"Read sheet {name!r} of {book.sheet_names}. Name another with sheet= (--sheet)."
+        findings = (Finding("sheet", None, message), *findings)
+    return Cells(frame, findings, _find_decimal(frame))
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, sheet: str | int | None) -> tuple[str, pl.DataFrame]:
+    """The sheet asked for, or else the first visible one that holds a table and not just a cover note."""
+    if sheet is not None:
+        name = _sheet_named(book.sheet_names, sheet)
+        return name, _as_grid(_load_text(book, name))
+    first_filled = None
+    for name in book.sheet_names:
+        loaded = _load_text(book, name)
+        if loaded.visible != "visible" or loaded.width == 0:
+            continue
+        grid = _as_grid(loaded)
+        if sum(column.count() > 1 for column in grid.iter_columns()) > 1:
+            return name, grid
+        first_filled = first_filled or (name, grid)
+    if first_filled is None:
+        raise InputError("It is empty.")
+    return first_filled
+
+
+def _sheet_named(names: list[str], sheet: str | int) -> str:
+    by_key = {str(number): name for number, name in enumerate(names, start=1)}
+    by_key |= {name.strip().casefold(): name for name in names}
+    if (name := by_key.get(str(sheet).strip().casefold())) is None:
+        hint = did_you_mean(str(sheet), names)
+        raise InputError(f"It has no sheet {sheet!r}, only {names}, numbered from 1.{hint}")
+    return name
+
+
+def _load_text(book: fastexcel.ExcelReader, name: str) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+
+
+def _as_grid(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+    return sheet.to_polars().select(pl.all().str.strip_chars().replace("", None))
+
+
+def _with_native_types(
+    book: fastexcel.ExcelReader, sheet: str, grid: pl.DataFrame, layout: Layout
+) -> pl.DataFrame:
+    """The table, with its columns of numbers, dates and Booleans read again as such."""
+    text = layout.cut(grid)
+    positions = {name: grid.columns.index(column) for column, name in layout.names.items()}
+
+    def load(names: list[str], **options: Any) -> list[pl.Series]:
+        if not names:
+            return []
+        first, last = layout.rows[0], layout.rows[-1]
+        wanted = [positions[name] for name in names]
+        options |= {"skip_rows": first, "n_rows": last - first + 1, "schema_sample_rows": None}
+        block = book.load_sheet(sheet, header_row=None, use_columns=wanted, **options).to_polars()
+        return [column.alias(name) for name, column in zip(names, block[layout.rows - first], strict=True)]
+
+    native = {column.name: column.str.contains(_NATIVE) for column in text if column.count()}
+    pure = [name for name, matches in native.items() if matches.all() and _is_one_kind(text[name])]
+    typed = [_narrowest(column) for column in load(pure) if column.dtype != pl.String]
+    mixed = {name for name, matches in native.items() if matches.any()} - {column.name for column in typed}
+    exact = load(sorted(mixed, key=positions.__getitem__), dtypes="float")
+    return text.with_columns(*typed, *(_unrounded(text[numbers.name], numbers) for numbers in exact))
+
+
+def _is_one_kind(cells: pl.Series) -> bool:
+    """Among numbers, the reader would turn TRUE into 1."""
+    return cells.is_in(["true", "false"]).drop_nulls().n_unique() == 1
+
+
+def _narrowest(column: pl.Series) -> pl.Series:
+    """A workbook has only floats and moments, where its author sees whole numbers and days."""
+    if column.dtype == pl.Float64 and ((column == column.floor()) & (column.abs() <= 2**53)).all():
+        return column.cast(pl.Int64)
+    if column.dtype == pl.Datetime:
+        return column.cast(pl.Date if (column == column.dt.truncate("1d")).all() else pl.Datetime("us"))
+    return column
+
+
+def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """As text, the reader rounds numbers to nine decimals."""
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(rounded, text)
+
+
+def _find_decimal(frame: pl.DataFrame) -> str | None:
+    """Native numbers among text are spelled with a point, so a comma can only cast doubt."""
+    texts = [column.head(1000) for column in frame if column.dtype == pl.String]
+    return None if texts and decimal_marks_shown(pl.concat(texts)) == {","} else "."

@@ -1,0 +1,123 @@
+"""Writing a table so that a spreadsheet shows its text as text, and runs none of it as a formula."""
+
+import gzip
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any, BinaryIO
+
+import polars as pl
+import polars.selectors as cs
+
+from prudent.core.errors import InputError
+from prudent.core.output import replacing
+
+_FORMULA_START = r"^\s*[-=+@]"
+_SIGNED_NUMBER = r"^\s*[-+]\p{Sc}?[.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+)?[%\p{Sc}]?$"
+_TEXT = cs.string() | cs.categorical() | cs.enum()
+
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+_SHEET_DIGITS = 15
+
+
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write `frame` in the format that the extension names. A failure leaves what was at `path`."""
+    write = _writer_for(path)
+    with replacing(path) as file:
+        if Path(path).suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
+                packed.write(_in_memory(write, frame))
+        else:
+            file.write(_in_memory(write, frame))
+
+
+def check_writable_format(path: str | os.PathLike[str]) -> None:
+    """Raise now what `write_table` would raise about the extension, before the work is done."""
+    _writer_for(path)
+
+
+def write_csv(frame: pl.DataFrame, stream: IO[str] | IO[bytes], separator: str = ",") -> None:
+    """Write CSV to an open stream. Text that would start a formula gets an apostrophe before it."""
+    header = _guard(pl.lit(pl.Series(frame.columns, dtype=pl.String)))
+    names = pl.DataFrame([tuple(pl.select(header).to_series())], orient="row")
+    body = _flatten(frame).with_columns(_guard(_TEXT.cast(pl.String)).name.keep())
+    target: Any = stream
+    for part in (names, *body.iter_slices(100_000)):
+        text = part.write_csv(include_header=False, separator=separator)
+        target.write(text if isinstance(stream, io.TextIOBase) else text.encode())
+
+
+def _guard(text: pl.Expr) -> pl.Expr:
+    is_formula = text.str.contains(_FORMULA_START) & ~text.str.contains(_SIGNED_NUMBER)
+    return pl.when(~is_formula).then(text).otherwise("'" + text)
+
+
+def _flatten(frame: pl.DataFrame) -> pl.DataFrame:
+    """Columns that only Parquet can hold, as text."""
+    awkward = frame.select(cs.nested() | cs.binary() | cs.duration())
+    return frame.with_columns(
+        pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
+        for column in awkward
+    )
+
+
+def _in_memory(write: Callable[[pl.DataFrame, BinaryIO], None], frame: pl.DataFrame) -> bytes:
+    """So that a full disk is an OSError from our own write, and not each library's error of its own."""
+    buffer = io.BytesIO()
+    write(frame, buffer)
+    return buffer.getvalue()
+
+
+def _write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
+    import xlsxwriter  # Slow to import, and seldom needed.
+
+    columns = [_for_sheet(column) for column in _flatten(frame)]
+    longest = max((c.str.len_chars().top_k(1).sum() for c in columns if c.dtype == pl.String), default=0)
+    if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS or longest > _CELL_CHARACTERS:
+        raise InputError("The table, or a cell of it, is too big for a workbook. Write CSV or Parquet.")
+    with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for position, column in enumerate(columns):
+            shown_as = _temporal_format(column.dtype)
+            style = book.add_format({"num_format": shown_as}) if shown_as else None
+            write = sheet.write_string if column.dtype == pl.String else sheet.write
+            sheet.set_column(position, position, max(10, len(shown_as), len(column.name)) + 2)
+            sheet.write_string(0, position, column.name)
+            for row, cell in enumerate(column, start=1):
+                if cell is not None:
+                    write(row, position, cell, style)
+
+
+def _for_sheet(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype.is_float():
+        return column.fill_nan(None)
+    if dtype.is_integer() and (column.cast(pl.Float64).abs() >= 10**_SHEET_DIGITS).any():
+        return column.cast(pl.String)  # A spreadsheet would zero the last digits.
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return column.dt.to_string("iso:strict")  # Its dates have no time zones.
+    return column.cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum) else column
+
+
+def _temporal_format(dtype: pl.DataType) -> str:
+    formats = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+    return next((shown_as for kind, shown_as in formats.items() if dtype == kind), "")
+
+
+_WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
+    "": write_csv,
+    ".csv": write_csv,
+    ".txt": write_csv,
+    ".tsv": lambda frame, file: write_csv(frame, file, "\t"),
+    ".parquet": pl.DataFrame.write_parquet,
+    ".xlsx": _write_workbook,
+}
+
+
+def _writer_for(path: str | os.PathLike[str]) -> Callable[[pl.DataFrame, BinaryIO], None]:
+    extension = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    if extension not in _WRITERS:
+        raise InputError(f"Can't write {path}: end its name in .csv, .tsv, .parquet, .xlsx or .csv.gz.")
+    return _WRITERS[extension]
