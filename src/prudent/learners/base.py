@@ -1,0 +1,195 @@
+"""What all learners share: reading the user's data, checking parameters, and naming the classes.
+
+A learner itself sees only numbers. It implements `fit_rows` and `predict_rows`.
+"""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+
+from prudent.core.arrays import Array, Floats, Ints, read_only
+from prudent.core.deadline import Deadline
+from prudent.core.errors import InputError
+from prudent.core.kernels import kernel
+from prudent.learners.parameters import RANDOM_STATE, Rule, check_parameters
+from prudent.learners.training import Training
+from prudent.tables.schema import Schema
+from prudent.tables.sources import Table, as_table
+from prudent.tables.target import Target, Task, read_target
+
+TIE_NUDGE = 1e-12
+
+
+class Learner(BaseEstimator, ABC):  # type: ignore[misc]
+    """A scikit-learn estimator that takes arrays, frames and files as they are.
+
+    Attributes:
+        schema_: How the columns are read.
+        findings_: What was noticed and decided about the training data.
+    """
+
+    _task: ClassVar[Task]
+    _parameter_rules: ClassVar[dict[str, Rule]] = {}
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn to predict `y` from the rows of `X`."""
+        with self._fitting():
+            return self.fit_rows(self._prepare(X, y, sample_weight), Deadline())
+
+    @abstractmethod
+    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        """Learn from encoded rows. It may be called directly, and then there is no schema."""
+
+    @abstractmethod
+    def predict_rows(self, values: Floats) -> Floats:
+        """For encoded rows, in C order: a probability per class index, or one column of numbers."""
+
+    def warnings(self, X: Any) -> list[str | None]:
+        """For each row, None or a warning: an unseen category, or a value far out of range."""
+        return self._fitted_schema().warnings(X)
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Check the parameters and start afresh. If the block fails, the learner is left unfitted."""
+        self._forget()
+        check_parameters(self, self._parameter_rules)
+        try:
+            yield
+        except BaseException:
+            self._forget()
+            raise
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("__")]:
+            delattr(self, name)
+
+    def _prepare(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        day_first: bool | None = None,
+        decimal: str | None = None,
+        target_from_text: bool = False,
+    ) -> Training:
+        """Learn the schema and the classes, and return the rows that take part, encoded."""
+        table = as_table(X, sheet=sheet, encoding=encoding)
+        decimal = decimal or table.decimal
+        target = read_target(y, self._task, sample_weight, from_text=target_from_text, decimal=decimal)
+        schema, values = _learn_schema(table, target, day_first, decimal)
+        self.schema_ = schema
+        self.findings_ = [*target.findings, *schema.findings]
+        self.n_features_in_ = table.n_columns
+        if table.names is not None:
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+        n_classes = 0
+        if target.classes is not None:
+            self.classes_, self.class_order_ = target.classes, target.class_order
+            n_classes = len(target.classes)
+        return Training(values, schema.n_levels, target.values, n_classes, target.weights)
+
+    def _fitted_schema(self) -> Schema:
+        try:
+            return self.schema_
+        except AttributeError:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def _outputs(self, X: Any) -> Floats:
+        """What `predict_rows` gives for the user's rows."""
+        values, _ = self._fitted_schema().encode_noting_blanks(X)
+        return self.predict_rows(values)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+
+class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
+    """A learner of classes.
+
+    Attributes:
+        classes_: The labels, sorted. They name the columns of `predict_proba`.
+        class_order_: For each class index, as `fit_rows` and `predict_rows` use, its place in `classes_`.
+    """
+
+    _task = "classification"
+
+    def predict_proba(self, X: Any) -> Floats:
+        """For each row, the probability of each of `classes_`.
+
+        In a tie for first place, the class with the most training weight, and then the one seen
+        first, takes 1e-12 from each of the others.
+        """
+        return self._public_probabilities(self._outputs(X))
+
+    def predict(self, X: Any) -> Array:
+        """For each row, the most probable class."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        labels: Array = self.classes_.take(winners)
+        return labels
+
+    def _public_probabilities(self, internal: Floats) -> Floats:
+        """Probabilities by class index, put in the order of `classes_`, with ties broken."""
+        order = np.array(self.class_order_, dtype=np.int64)
+        public = np.empty((len(internal), len(order)))
+        if internal.shape != public.shape:  # The kernel checks no bounds.
+            raise ValueError(f"Expected {len(order)} probabilities per row, not shape {internal.shape}.")
+        _reorder_and_break_ties(read_only(np.ascontiguousarray(internal, dtype=np.float64)), order, public)
+        return public
+
+
+class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
+    """A learner of quantities."""
+
+    _task = "regression"
+
+    def predict(self, X: Any) -> Floats:
+        """For each row, the expected value of the target."""
+        return self._outputs(X)[:, 0]
+
+
+def seed_from(random_state: Any) -> int:
+    """A 63-bit seed. As in scikit-learn, None draws from NumPy's global generator."""
+    if not RANDOM_STATE.accepts(random_state):
+        raise InputError(f"random_state must be {RANDOM_STATE.description}, not {random_state!r}.")
+    if isinstance(random_state, int | np.integer):  # Hashed, so that seeds 0 and 1 have nothing in common.
+        return int.from_bytes(hashlib.blake2b(b"%d" % random_state, digest_size=8).digest()) >> 1
+    return int((np.random if random_state is None else random_state).random() * 2**63)
+
+
+def _learn_schema(
+    table: Table, target: Target, day_first: bool | None, decimal: str | None
+) -> tuple[Schema, Floats]:
+    if table.n_rows != target.n_rows:
+        raise InputError(f"X has {table.n_rows:,} rows, but y has {target.n_rows:,}.")
+    if target.rows is None:
+        return Schema.learn(table, day_first, decimal)
+    try:
+        return Schema.learn(table.take(target.rows), day_first, decimal)
+    except InputError:
+        Schema.learn(table, day_first, decimal)  # Fails too, and counts rows as the user does.
+        raise
+
+
+@kernel
+def _reorder_and_break_ties(internal: Floats, order: Ints, public: Floats) -> None:
+    for row in range(len(internal)):
+        winner = 0
+        for index in range(len(order)):
+            public[row, order[index]] = internal[row, index]
+            if internal[row, index] > internal[row, winner]:
+                winner = index
+        for index in range(winner + 1, len(order)):
+            if internal[row, index] == internal[row, winner]:
+                public[row, order[index]] -= TIE_NUDGE
+                public[row, order[winner]] += TIE_NUDGE

@@ -1,0 +1,238 @@
+"""The one schema: how a table becomes the matrix that learners see, in training and ever after."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.errors import InputError
+from prudent.core.findings import Finding
+from prudent.tables.columns import (
+    PLAIN_NUMBERS,
+    CategoryColumn,
+    Column,
+    EmptyColumn,
+    NumberColumn,
+    cell_reader,
+    learn_column,
+)
+from prudent.tables.features import Feature
+from prudent.tables.parsing import Origin
+from prudent.tables.ranges import far_outside, ranges_of
+from prudent.tables.raw import EXACT_INTEGERS
+from prudent.tables.sources import Table, as_table, find_columns
+
+_FEW_ROWS = 16  # Up to here, reading cell by cell beats the fixed cost of reading column by column.
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """What each column holds, learned from training rows.
+
+    In the matrix, a blank is NaN and a category is the index of its level.
+
+    Attributes:
+        names: The columns' names, or None if the table had none.
+        kinds: For each column, how it is read.
+        low, high, has_blanks: For each feature, what training showed.
+        findings: What was decided about the columns.
+    """
+
+    names: tuple[str, ...] | None
+    kinds: tuple[Column, ...]
+    low: Floats
+    high: Floats
+    has_blanks: Array
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def learn(
+        cls, X: Any, day_first: bool | None = None, decimal: str | None = None
+    ) -> tuple["Schema", Floats]:
+        """The schema of `X`, and `X` encoded by it. A contiguous float64 array is not copied."""
+        table = as_table(X)
+        _require_cells(table)
+        values = table.matrix()
+        if values is not None:
+            ranges = ranges_of(values)
+            # Beyond these limits lie infinities, empty columns and integers that were just rounded.
+            if np.abs(ranges[:2]).max() < EXACT_INTEGERS:
+                return cls(table.names, (PLAIN_NUMBERS,) * table.n_columns, *ranges, table.findings), values
+
+        names = table.names or _default_names(table.n_columns)
+        learned = [
+            learn_column(table.column(position), Origin(name, day_first, decimal or table.decimal))
+            for position, name in enumerate(names)
+        ]
+        kinds = tuple(column.kind for column in learned)
+        if values is None or not all(map(_is_read_as_it_is, kinds)):
+            values = _stack([feature for column in learned for feature in column.values], table.n_rows)
+        findings = (*table.findings, *(finding for column in learned for finding in column.findings))
+        schema = cls(table.names, kinds, *ranges_of(values), findings)
+        if (schema.low == -np.inf).any() or (schema.high == np.inf).any():
+            schema._refuse_infinity(values)
+        return schema, values
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The columns' names. Those of an array are x0, x1..."""
+        return self.names or _default_names(len(self.kinds))
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        pairs = zip(self.columns, self.kinds, strict=True)
+        return tuple(feature for name, kind in pairs for feature in kind.features(name))
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        """For each feature, its number of levels, or 0 if it is a number."""
+        if self._all_numbers:
+            return np.zeros(len(self.kinds), dtype=np.int64)
+        return np.array([len(feature.levels or ()) for feature in self.features], dtype=np.int64)
+
+    def encode(self, X: Any, day_first: bool | None = None, decimal: str | None = None) -> Floats:
+        """`X` as a contiguous matrix, read as the training rows were."""
+        return self.encode_noting_blanks(X, day_first, decimal)[0]
+
+    def encode_noting_blanks(
+        self, X: Any, day_first: bool | None = None, decimal: str | None = None
+    ) -> tuple[Floats, bool]:
+        """`encode(X)`, and whether any cell is blank, which the search for infinity shows for free."""
+        whole = as_table(X)
+        table = self._needed_columns(whole)
+        values = self._encode_few_rows(table) if table.n_rows <= _FEW_ROWS else None
+        if values is None and self._all_numbers:
+            values = table.matrix()
+        if values is None:
+            columns = self._read(table, day_first, decimal or whole.decimal)
+            values = _stack(
+                [part for kind, raw, origin in columns for part in kind.encode(raw, origin)], table.n_rows
+            )
+        has_blanks = np.count_nonzero(np.isfinite(values)) < values.size
+        if has_blanks:
+            self._refuse_infinity(values)
+        return values, bool(has_blanks)
+
+    def warnings(self, X: Any, day_first: bool | None = None, decimal: str | None = None) -> list[str | None]:
+        """For each row, why its prediction deserves less trust, or None."""
+        table = as_table(X)
+        values = self.encode(table, day_first, decimal)
+        notes = defaultdict(list)
+        for kind, raw, origin in self._read(self._needed_columns(table), day_first, decimal or table.decimal):
+            if isinstance(kind, CategoryColumn):
+                for row, text in kind.unseen(raw, origin).items():
+                    notes[row].append(
+                        f"{origin.name}: {text!r} was not seen in training, and is taken as blank"
+                    )
+        for row, note in self._far_outside(values):
+            notes[row].append(note)
+        return ["; ".join(notes[row]) if row in notes else None for row in range(table.n_rows)]
+
+    def validate(self) -> None:
+        """Raise InputError unless the parts fit together, as those from a damaged file may not."""
+        names = self.columns
+        if not (
+            all(isinstance(kind, Column) and kind.is_valid() for kind in self.kinds)
+            and set(map(type, names)) == {str}
+            and len(set(names)) == len(names) == len(self.kinds)
+            and all(
+                isinstance(array, np.ndarray)
+                and array.shape == (len(self.features),)
+                and array.dtype == dtype
+                for array, dtype in ((self.low, float), (self.high, float), (self.has_blanks, bool))
+            )
+        ):
+            raise InputError("The schema's columns, features and ranges do not fit together.")
+
+    def __reduce__(self) -> tuple[type["Schema"], tuple[Any, ...]]:
+        """Pickle the fields, and not what is cached."""
+        return Schema, tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _all_numbers(self) -> bool:
+        kinds = self.kinds
+        plain = kinds[0] is PLAIN_NUMBERS and kinds.count(PLAIN_NUMBERS) == len(kinds)
+        return plain or all(map(_is_read_as_it_is, kinds))
+
+    @cached_property
+    def _needed(self) -> list[int]:
+        """The positions of the columns that give features. The others may be absent when predicting."""
+        return [
+            position for position, kind in enumerate(self.kinds) if self._all_numbers or kind.features("")
+        ]
+
+    def _needed_columns(self, table: Table) -> Table:
+        if table.names is None or self.names is None or table.names == self.names:
+            if table.n_columns != len(self.kinds):
+                raise InputError(
+                    f"X has {table.n_columns} features, but prudent is expecting {len(self.kinds)} features "
+                    "as input. Without names on both sides, columns are matched by position."
+                )
+            return table if len(self._needed) == table.n_columns else table.select(self._needed)
+        wanted = [self.names[position] for position in self._needed]
+        return table.select(find_columns(wanted, table.names, known=self.names))
+
+    def _read(
+        self, table: Table, day_first: bool | None, decimal: str | None
+    ) -> Iterator[tuple[Column, Any, Origin]]:
+        for index, position in enumerate(self._needed):
+            yield (
+                self.kinds[position],
+                table.column(index),
+                Origin(self.columns[position], day_first, decimal),
+            )
+
+    @cached_property
+    def _cell_readers(self) -> list[Callable[[Any], float]] | None:
+        readers = [reader for position in self._needed if (reader := cell_reader(self.kinds[position]))]
+        return readers if readers and len(readers) == len(self._needed) else None
+
+    def _encode_few_rows(self, table: Table) -> Floats | None:
+        if (rows := table.rows()) and (readers := self._cell_readers):
+            with suppress(KeyError, TypeError):  # Some cell is not ordinary.
+                cells = [[read(cell) for read, cell in zip(readers, row, strict=True)] for row in rows]
+                return np.array(cells, dtype=np.float64)
+        return None
+
+    def _refuse_infinity(self, values: Floats) -> None:
+        if (infinite := np.isinf(values)).any():
+            row, feature = np.argwhere(infinite)[0]
+            problem = "infinity can't be used. Give a finite number, or leave the cell blank."
+            raise Origin(self.features[feature].column).error(row, problem)
+
+    def _far_outside(self, values: Floats) -> Iterator[tuple[int, str]]:
+        for index, (feature, low, high) in enumerate(zip(self.features, self.low, self.high, strict=True)):
+            # A month or a weekday is only a part of a date, and the date speaks for it.
+            if feature.levels is None and feature.name == feature.column and low <= high:
+                cells = values[:, index]
+                for row in np.flatnonzero(far_outside(cells, low, high)).tolist():
+                    trained = f"the training range, {feature.show(low)} to {feature.show(high)}"
+                    yield row, f"{feature.name}: {feature.show(cells[row])} is far outside {trained}"
+
+
+def _require_cells(table: Table) -> None:
+    if table.n_rows == 0:
+        raise InputError("The table has no rows to learn from.")
+    if table.n_columns == 0:
+        raise InputError(
+            "The table has no columns to learn from: "
+            f"0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is required."
+        )
+
+
+def _default_names(n_columns: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(n_columns))
+
+
+def _is_read_as_it_is(kind: Column) -> bool:
+    return isinstance(kind, EmptyColumn) or (isinstance(kind, NumberColumn) and not kind.offset)
+
+
+def _stack(features: list[Floats], n_rows: int) -> Floats:
+    """The features side by side, in Fortran order so that each is copied in one run."""
+    return np.array(features, dtype=np.float64).reshape(len(features), n_rows).T

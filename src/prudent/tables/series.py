@@ -1,0 +1,100 @@
+"""A column of any frame library, as a raw column."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from prudent.tables.raw import (
+    Coded,
+    Numbers,
+    Raw,
+    Strings,
+    Times,
+    codes_of,
+    from_numpy,
+    from_objects,
+    narrow,
+    zone_name,
+)
+
+
+def library_of(data: object) -> str:
+    """The package that `data`'s type comes from. Asking this way imports nothing."""
+    for kind in type(data).__mro__:
+        if (package := kind.__module__.partition(".")[0]) in ("pandas", "polars", "pyarrow"):
+            return package
+    return "numpy"
+
+
+def from_any(cells: Any) -> Raw:
+    if isinstance(cells, list | tuple):
+        return from_objects(list(cells))
+    match library_of(cells):
+        case "polars":
+            return from_polars(cells)
+        case "pandas":
+            return from_pandas(cells)
+        case "pyarrow":
+            return from_arrow(cells)
+    return from_numpy(np.asanyarray(cells))
+
+
+def from_polars(cells: pl.Series) -> Raw:
+    dtype = cells.dtype
+    if dtype.is_float():
+        return Numbers(cells.to_numpy())
+    if dtype.is_integer() and not str(dtype).endswith("128"):
+        if cells.has_nulls():
+            return Numbers(cells.fill_null(0).to_numpy(), cells.is_null().to_numpy())
+        return Numbers(cells.to_numpy())
+    match dtype:
+        case pl.String():
+            return Strings(cells)
+        case pl.Boolean():
+            return Coded(codes_of(cells), [False, True])
+        case pl.Enum():
+            return Coded(codes_of(cells), dtype.categories.to_list(), declared=True)
+        case pl.Categorical():
+            coded = Strings(cells.cast(pl.String)).coded()
+            return Coded(coded.codes, coded.distinct, declared=True)
+        case pl.Date() | pl.Datetime() | pl.Duration():
+            return _in_zone(from_numpy(cells.to_numpy()), getattr(dtype, "time_zone", None))
+        case pl.Time():
+            return Times("time of day", cells.to_physical().to_numpy() // 1000 / 1e6)
+    return from_objects(cells.to_list())
+
+
+def from_pandas(cells: Any) -> Raw:
+    """A pandas Series, Index or array. Nothing here needs polars' threads, or pyarrow."""
+    dtype = cells.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return from_numpy(cells.to_numpy())
+    array = getattr(cells, "array", cells)
+    if dtype.name == "category":
+        return Coded(array.codes, dtype.categories.tolist(), declared=True)
+    if dtype.kind in "fiu":
+        return Numbers(array.to_numpy(f"{dtype.kind}8", na_value=0), np.asarray(array.isna()))
+    if getattr(dtype, "tz", None) is not None:
+        return _in_zone(from_numpy(array.tz_convert(None).to_numpy()), zone_name(dtype.tz))
+    if dtype.name.startswith("period"):
+        return from_numpy(array.to_timestamp().to_numpy())
+    if dtype.name.startswith("dictionary"):
+        return from_arrow(array.__arrow_array__())
+    try:
+        codes, distinct = array.factorize()
+    except (TypeError, NotImplementedError):  # Cells that pandas can't hash, such as lists.
+        return from_objects(array.tolist())
+    return narrow(Coded(codes, np.asarray(distinct, dtype=object).tolist()))
+
+
+def from_arrow(cells: Any) -> Raw:
+    if not hasattr(cells.type, "index_type"):
+        return from_polars(pl.Series(cells))
+    coded = from_polars(pl.Series(cells.cast(cells.type.value_type))).coded()
+    return Coded(coded.codes, coded.distinct, declared=True)
+
+
+def _in_zone(times: Raw, zone: str | None) -> Times:
+    assert isinstance(times, Times)
+    return Times(times.meaning, times.seconds, zone)

@@ -1,0 +1,242 @@
+"""The column to predict and the rows' weights, checked and turned into numbers."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.errors import InputError
+from prudent.core.findings import Finding
+from prudent.tables.columns import PLAIN_NUMBERS, NumberColumn
+from prudent.tables.levels import learn_levels
+from prudent.tables.parsing import Origin, interpret
+from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times, text_of
+from prudent.tables.series import from_any
+from prudent.tables.sources import as_table
+from prudent.tables.text import NumberFormat
+
+Task: TypeAlias = Literal["classification", "regression"]
+
+MOST_NUMBERED_CLASSES = 10
+_SMALL_LABELS = 1024  # Labels from 0 to here are counted in place, which is quicker than sorting them.
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What the rows that take part in training are to predict.
+
+    Attributes:
+        values: Numbers, or class indices. Classes are numbered from the heaviest, and then as they
+            first appear, so that what they are called can't change a model.
+        weights: Positive and finite, or None.
+        rows: Which of the `n_rows` rows take part, or None if all do.
+        classes: The labels, sorted; None for regression.
+        class_order: For each class index, its position in `classes`.
+    """
+
+    values: Array
+    weights: Floats | None
+    n_rows: int
+    rows: Ints | None
+    findings: tuple[Finding, ...]
+    classes: Array | None = None
+    class_order: Ints | None = None
+
+
+class TaskGuess(NamedTuple):
+    task: Task
+    reason: str
+
+
+def guess_task(y: Any, *, decimal: str | None = None) -> TaskGuess:
+    """Whether `y` holds classes or quantities, and why it seems so."""
+    raw, origin = _one_column(y, "y", decimal)
+    raw, _ = interpret(raw, origin)
+    if isinstance(raw, Times):
+        raise _time_error(origin)
+    if not isinstance(raw, Numbers):
+        return TaskGuess("classification", f"{origin.name!r} holds categories")
+    floats = raw.floats()
+    distinct = np.unique(floats[~np.isnan(floats)])
+    if len(distinct) <= 2:
+        return TaskGuess("classification", f"{origin.name!r} has at most two different values")
+    if (distinct != np.floor(distinct)).any():
+        return TaskGuess("regression", f"{origin.name!r} holds numbers with fractions")
+    repeats = 2 * len(distinct) <= len(floats)
+    task: Task = "classification" if len(distinct) <= MOST_NUMBERED_CLASSES and repeats else "regression"
+    return TaskGuess(task, f"{origin.name!r} holds {len(distinct):,} different whole numbers")
+
+
+def read_target(
+    y: Any, task: Task, sample_weight: Any = None, *, from_text: bool = False, decimal: str | None = None
+) -> Target:
+    """Check and encode `y`. With `from_text`, labels that spell numbers or Booleans become them."""
+    raw, origin = _one_column(y, "y", decimal)
+    findings: list[Finding] = []
+    values: Array
+    if task == "regression":
+        values = _quantities(raw, origin, findings)
+        blank = np.isnan(values)
+    else:
+        coded = _labels(_typed(raw, origin) if from_text else raw, origin, findings, any_number=from_text)
+        values, blank = coded.codes, coded.codes < 0
+    n_rows = len(values)
+    weights = None if sample_weight is None else read_weights(sample_weight, n_rows, decimal)
+    rows = _rows_taking_part(blank, weights, origin, findings)
+    if rows is not None:
+        values, weights = values[rows], None if weights is None else weights[rows]
+    if task == "regression":
+        return Target(np.array(values), weights, n_rows, rows, tuple(findings))
+    values, labels = _number_classes(values, coded.distinct, weights, origin)
+    order = np.argsort(labels) if _are_comparable(labels) else np.argsort(list(map(text_of, labels)))
+    return Target(values, weights, n_rows, rows, tuple(findings), labels[order], np.argsort(order))
+
+
+def read_weights(sample_weight: Any, n_rows: int, decimal: str | None = None) -> Floats:
+    if isinstance(sample_weight, int | float | np.number):
+        sample_weight = np.full(n_rows, sample_weight)
+    raw, origin = _one_column(sample_weight, "sample_weight", decimal)
+    weights = np.array(PLAIN_NUMBERS.encode(raw, origin)[0])
+    if len(weights) != n_rows:
+        raise InputError(f"sample_weight has {len(weights):,} rows, but y has {n_rows:,}.")
+    if not (usable := (weights >= 0) & (weights < np.inf)).all():
+        row = int(usable.argmin())
+        raise origin.error(row, f"a weight must be finite and not negative, but this is {weights[row]}.")
+    return weights
+
+
+def _one_column(cells: Any, role: str, decimal: str | None) -> tuple[Raw, Origin]:
+    if cells is None:
+        raise InputError("Learning requires y to be passed, but the target y is None.")
+    name = getattr(cells, "name", None)
+    if isinstance(cells, list | tuple):
+        shape = (len(cells), *np.shape(cells[0] if cells else 0))
+    else:
+        cells = cells if hasattr(cells, "shape") or hasattr(cells, "null_count") else np.asarray(cells)
+        shape = cells.shape if hasattr(cells, "shape") else (len(cells),)
+    if len(shape) == 1:
+        return from_any(cells), Origin(name if name and isinstance(name, str) else role, decimal=decimal)
+    if shape[1:] != (1,):
+        raise InputError(f"{role} must be one column, but its shape is {shape}.")
+    table = as_table(cells)
+    if table.names is None:
+        message = f"A column-vector {role} was passed when a 1d array was expected. It is used as one."
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
+    return table.column(0), Origin(table.names[0] if table.names else role, decimal=decimal)
+
+
+def _quantities(raw: Raw, origin: Origin, findings: list[Finding]) -> Floats:
+    if not isinstance(raw, Numbers):
+        raw, format_ = interpret(raw, origin)
+        if isinstance(format_, NumberFormat) and format_ not in (NumberFormat(), PLAIN_NUMBERS.format):
+            findings.append(Finding("format", origin.name, f"Read as {format_.describe()}."))
+    if isinstance(raw, Times):
+        raise _time_error(origin)
+    [values] = NumberColumn().encode(raw, origin)
+    _refuse_infinity(values, origin)
+    return values
+
+
+def _typed(raw: Raw, origin: Origin) -> Raw:
+    """Text labels as the numbers or Booleans that they spell, unless some label would be lost."""
+    if not isinstance(raw, Strings):
+        return raw
+    typed, format_ = interpret(raw, origin)
+    if format_ is None or isinstance(typed, Times) or getattr(format_, "strays", False):
+        return Strings(raw.cells.str.strip_chars())
+    return typed
+
+
+def _labels(raw: Raw, origin: Origin, findings: list[Finding], any_number: bool) -> Coded:
+    """The labels, with one distinct value per class: the commonest spelling, as the user wrote it."""
+    if isinstance(raw, Numbers):
+        return _numbered_labels(raw, origin, any_number)
+    coded = raw.coded()
+    counts, texts = coded.counts().tolist(), coded.texts()
+    levels = learn_levels(texts, counts, origin.name)
+    findings.extend(levels.findings)
+    rarest_first = sorted(range(len(texts)), key=lambda index: (-counts[index], texts[index]), reverse=True)
+    label_of = {levels.of_text[index]: coded.distinct[index] for index in rarest_first}
+    codes = coded.spread(np.array(levels.of_text, dtype=np.int64), -1)
+    return Coded(codes, [label_of[level] for level in range(len(levels.names))])
+
+
+def _numbered_labels(numbers: Numbers, origin: Origin, any_number: bool) -> Coded:
+    values = numbers.values
+    if values.dtype.kind == "f":
+        floats = numbers.floats()
+        _refuse_infinity(floats, origin)
+        if not any_number and (fractions := floats > np.floor(floats)).any():
+            problem = "is continuous, not a class (Unknown label type). Use a regressor, or labels as text."
+            raise origin.error(int(fractions.argmax()), f"{floats[fractions][0]} {problem}")
+    elif (
+        numbers.blank is None and len(values) and values.min() >= 0 and (top := values.max()) < _SMALL_LABELS
+    ):
+        return Coded(values.astype(np.int64), list(np.arange(int(top) + 1, dtype=values.dtype)))
+    coded = numbers.coded()
+    return Coded(coded.codes, list(np.array(coded.distinct, dtype=values.dtype)))
+
+
+def _rows_taking_part(
+    blank: Array, weights: Floats | None, origin: Origin, findings: list[Finding]
+) -> Ints | None:
+    n_blank = np.count_nonzero(blank)
+    if n_blank == len(blank):
+        raise InputError(f"The target {origin.name!r} is empty: no row has a value to learn from.")
+    if n_blank:
+        message = f"Left out {n_blank:,} of {len(blank):,} rows, which have no target."
+        findings.append(Finding("missing_target", origin.name, message))
+    if weights is None:
+        return np.flatnonzero(~blank) if n_blank else None
+    rows = np.flatnonzero(~blank & (weights > 0))
+    if len(rows) == 0:
+        raise InputError(
+            "Every sample_weight is zero. At least one row with a target needs a weight above zero."
+        )
+    return rows if len(rows) < len(blank) else None
+
+
+def _number_classes(
+    codes: Array, labels: list[Any], weights: Floats | None, origin: Origin
+) -> tuple[Ints, Array]:
+    """Each row's class index, and the label of each class."""
+    totals = np.bincount(codes, weights).tolist()
+    present = [code for code, total in enumerate(totals) if total > 0]
+    if len(present) == 1:
+        raise InputError(
+            f"The target {origin.name!r} has only one class, {text_of(labels[present[0]])!r}. "
+            "Learning needs rows of at least two."
+        )
+    if len({totals[code] for code in present}) < len(present):
+        first_row = np.full(len(totals), len(codes))
+        np.minimum.at(first_row, codes, np.arange(len(codes)))
+        present.sort(key=first_row.__getitem__)
+    present.sort(key=totals.__getitem__, reverse=True)
+    index_of = np.zeros(len(totals), dtype=np.int64)
+    index_of[present] = range(len(present))
+    return index_of.take(codes), _label_array([labels[code] for code in present])
+
+
+def _label_array(labels: list[Any]) -> Array:
+    """Numbers and Booleans in their own dtype, and all else as objects."""
+    if len(set(map(type, labels))) == 1 and isinstance(labels[0], int | float | np.number | np.bool_):
+        return np.array(labels)
+    return np.fromiter(labels, dtype=object, count=len(labels))
+
+
+def _are_comparable(labels: Array) -> bool:
+    return labels.dtype != object or len(set(map(type, labels))) == 1
+
+
+def _refuse_infinity(values: Floats, origin: Origin) -> None:
+    if (infinite := np.isinf(values)).any():
+        raise origin.error(
+            int(infinite.argmax()), "the target can't be infinity. Correct it, or leave it blank."
+        )
+
+
+def _time_error(origin: Origin) -> InputError:
+    return InputError(f"The target {origin.name!r} holds dates or times. Give it as a number, such as days.")
