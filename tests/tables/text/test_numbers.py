@@ -29,6 +29,8 @@ def read(*cells, **options):
         (["\u22125", "1 200", "1\u202f200", "1'200.5", "35-"], [-5, 1200, 1200, 1200.5, -35]),
         (["-$5", "$-5", "($5)", "$(5)", "5 USD"], [-5, -5, -5, -5, 5]),
         (["12,34,567", "1"], [1234567, 1]),
+        (["\uff11\uff12\uff0e\uff15", "1"], [12.5, 1]),
+        (["12.5 kg", "7kg", "n/a"], [12.5, 7, None]),
         (["12.3%", "1.1 %"], [0.123, 0.011]),
         (["NA", "n/a", "?", "-", "#N/A", "null", "", " ", "#DIV/0!", " 4 "], [None] * 9 + [4]),
         (["9007199254740993", "NA", "NaN"], [9007199254740993, None, None]),
@@ -54,6 +56,8 @@ def test_numbers_as_people_write_them(cells, expected):
         [*map(str, range(5000, 6000)), *(f"C{n}" for n in range(50))],
         ["1.2.3", "1.10.2", "2.0.11"],
         ["10-19", "20-29"],
+        ["36 months", "60 months"],
+        ["1.5 kg", "2.5 lb"],
         ["yes", "no"],
     ],
 )
@@ -122,6 +126,7 @@ def test_a_stored_format_reads_one_cell_of_another_file(stored, file_shows, cell
     [
         (NumberFormat("."), None, "lots"),
         (NumberFormat(), None, "1,234"),
+        (NumberFormat(".", unit="kg"), None, "5 lb"),
         (NumberFormat(","), ".", "1,234"),
         (NumberFormat(".", currency="$"), None, "€5"),
     ],

@@ -80,11 +80,13 @@ def _declare(text: str, line: int) -> _Attribute:
         if kind.lower() == "string":
             return _Attribute(name, pl.String())
         if kind.lower() == "date":
-            return _date_attribute(name, _unquote(rest) or _ISO_PATTERN, line)
+            return _Attribute(
+                name, pl.Date(), date_format=_strftime_format(_unquote(rest) or _ISO_PATTERN, line)
+            )
     raise InputError(f"Line {line} is not a numeric, nominal, string or date attribute: {text[:60]!r}.")
 
 
-def _date_attribute(name: str, pattern: str, line: int) -> _Attribute:
+def _strftime_format(pattern: str, line: int) -> str:
     def translate(piece: re.Match[str]) -> str:
         if piece[0].startswith("'"):
             return piece[0].strip("'")
@@ -92,10 +94,7 @@ def _date_attribute(name: str, pattern: str, line: int) -> _Attribute:
             raise InputError(f"Line {line} has the date field {piece[0]!r}, which is not supported.")
         return _DATE_FIELDS[piece[0]]
 
-    date_format = re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern)
-    zone = "UTC" if "%#z" in date_format else None
-    dtype = pl.Datetime("us", zone) if re.search("%[HI]", date_format) else pl.Date()
-    return _Attribute(name, dtype, date_format=date_format)
+    return re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern)
 
 
 def _unquote(value: str) -> str:
@@ -150,7 +149,10 @@ def _unquote_all(values: pl.Series) -> pl.Series:
 
 def _convert(cells: pl.Series, attribute: _Attribute, lines: pl.Series) -> pl.Series:
     if attribute.date_format:
-        values = cells.str.strptime(attribute.dtype, attribute.date_format, strict=False)  # type: ignore[arg-type]
+        try:
+            values = _to_dates(cells, attribute.date_format)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"The date pattern of {attribute.name!r} is not supported.") from error
     else:
         values = cells.cast(attribute.dtype, strict=False)
     if values.null_count() > cells.null_count():
@@ -158,3 +160,11 @@ def _convert(cells: pl.Series, attribute: _Attribute, lines: pl.Series) -> pl.Se
         problem = f"{cells[row][:60]!r} is not a value that attribute {attribute.name!r} allows"
         raise InputError(f"Line {lines[row]}: {problem}.")
     return values
+
+
+def _to_dates(cells: pl.Series, date_format: str) -> pl.Series:
+    if not re.search("%[HI]", date_format):
+        return cells.str.to_date(date_format, strict=False)
+    if "%M" not in date_format:  # The parser won't take hours without minutes.
+        cells, date_format = cells + " 00", date_format + " %M"
+    return cells.str.to_datetime(date_format, time_unit="us", strict=False)

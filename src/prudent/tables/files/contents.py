@@ -4,8 +4,10 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import charset_normalizer
@@ -16,9 +18,14 @@ from prudent.tables.files.cells import one_line
 
 MOST_UNPACKED_BYTES = 2 * 2**30
 
-_OPENERS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\x00": lzma.open}
+_OPENERS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
 _DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]  # From the surest to the one that fits any bytes.
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 ZIP_START = b"PK\x03\x04"
 
 
@@ -38,37 +45,40 @@ def read_bytes(path: Path) -> bytes:
 
 
 def _unpack(data: bytes) -> bytes:
-    if data.startswith(ZIP_START):
-        return _from_archive(data)
     opener = next((opener for start, opener in _OPENERS.items() if data.startswith(start)), None)
-    if opener is None:
-        return data
+    if opener is not None:
+        data = _from_stream(opener(io.BytesIO(data)))
+    elif data.startswith(ZIP_START):
+        data = _from_archive(data)
+    if data.startswith(ZIP_START):  # A workbook, which its reader will unpack.
+        _open_archive(data).close()
+    return data
+
+
+def _from_stream(stream: io.BufferedIOBase) -> bytes:
     unpacked = io.BytesIO()
-    with opener(io.BytesIO(data)) as stream:  # type: ignore[operator]
+    with stream:
         while piece := stream.read(2**22):
             unpacked.write(piece)
             _check_size(unpacked.tell())
-    return _whole_workbook(unpacked.getvalue())
+    return unpacked.getvalue()
 
 
 def _from_archive(data: bytes) -> bytes:
     """The one file in a ZIP archive. A workbook is an archive too, and stays whole."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _check_size(sum(member.file_size for member in archive.infolist()))
+    with _open_archive(data) as archive:
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
             return data
         names = [name for name in archive.namelist() if not _is_clutter(name)]
         if len(names) != 1:
             raise InputError(f"It holds {len(names)} files {names[:5]}. Unpack it, and name the table.")
-        return _whole_workbook(archive.read(names[0]))
+        return archive.read(names[0])
 
 
-def _whole_workbook(data: bytes) -> bytes:
-    """Holds a workbook inside an archive to the same limit."""
-    if data.startswith(ZIP_START):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_size(sum(member.file_size for member in archive.infolist()))
-    return data
+def _open_archive(data: bytes) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    _check_size(sum(member.file_size for member in archive.infolist()))
+    return archive
 
 
 def _is_clutter(name: str) -> bool:
@@ -87,8 +97,10 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[Finding, ...]]
         text = data.decode(used).removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
         raise InputError(f"It is not text in the encoding {used!r} ({one_line(error)}).") from error
-    if "\0" in text:
+    start = text[:4096]
+    if 20 * len(_CONTROL_CHARACTER.findall(start)) > len(start):
         raise _not_text()
+    text = text.replace("\0", "").removesuffix("\x1a")  # Padding, and the end mark of DOS.
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if encoding or used != "cp1252":

@@ -8,15 +8,14 @@ import polars as pl
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.tables.files.cells import Cells, counted
+from prudent.tables.files.decimal_mark import find_decimal_mark
 from prudent.tables.files.layout import Layout, find_layout
 from prudent.tables.files.quotes import standardise_quotes, without_quoted_text
-from prudent.tables.text import decimal_marks_shown
 
 # In a tie the earlier wins: cells often hold commas, and seldom tabs.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SAMPLE_CHARACTERS = 2**16
-_SAMPLE_CELLS = 20_000
-_NUMBER_WITH_COMMA = re.compile(r"-?[0-9.]+(,[0-9]+)?")
+_ONE_CELL = re.compile(r"-?[0-9.]+(,[0-9]+)?|[^,;\t|]*(, [^\d,;\t|]+)?")  # 12,5 or Lee, Ann
 
 
 def read_delimited(text: str) -> Cells:
@@ -30,7 +29,7 @@ def read_delimited(text: str) -> Cells:
     layout = find_layout(grid)
     frame = layout.cut(grid)
     findings = (*_note_separator(separator, frame), *layout.findings, *_check_widths(grid, widths, layout))
-    return Cells(frame, findings, _find_decimal(frame, separator))
+    return Cells(frame, findings, find_decimal_mark(frame, point_is_usual=separator == ","))
 
 
 def _find_separator(text: str) -> str:
@@ -43,7 +42,7 @@ def _find_separator(text: str) -> str:
     if not lines or best in lines[0]:
         return best
     # A title, or the header of a single column whose cells hold what looks like a separator.
-    if 2 * agreement[best] >= len(lines) and not all(map(_NUMBER_WITH_COMMA.fullmatch, lines[1:])):
+    if 2 * agreement[best] >= len(lines) and not all(map(_ONE_CELL.fullmatch, lines[1:])):
         return best
     return next((unused for unused in ",;\t|" if unused not in unquoted), "\x1f")
 
@@ -95,15 +94,3 @@ def _note_separator(separator: str, frame: pl.DataFrame) -> list[Finding]:
     if separator == "," or frame.width == 1:
         return []
     return [Finding("separator", None, f"Cells are separated by {_SEPARATORS[separator]}.")]
-
-
-def _find_decimal(frame: pl.DataFrame, separator: str) -> str | None:
-    """The mark that the file's numbers show. Between commas it is a point, unless they cast doubt."""
-    sample = frame.gather_every(1 + frame.height * frame.width // _SAMPLE_CELLS)
-    cells = pl.concat(sample.get_columns(), rechunk=True)
-    if separator == "," and not cells.str.contains("[0-9],[0-9]").any():
-        return "."
-    shown = decimal_marks_shown(cells.filter(cells.str.contains("[0-9][.,][0-9]")))
-    if separator == ",":
-        return None if shown == {","} else "."
-    return shown.pop() if len(shown) == 1 else None

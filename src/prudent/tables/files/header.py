@@ -1,13 +1,11 @@
 """Which row is the header, if any is."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from prudent.tables.files.rows import Row, filled_cells, kind_of
+from prudent.tables.files.rows import Row, filled_cells, is_missing, kind_of, usual_kind
 
 _YEARS = range(1900, 2101)
-_MISSING = {"na", "n/a", "nan", "null", "?", "-"}
 
 
 def find_header(rows: Sequence[Row], positions: Sequence[int]) -> tuple[int, bool]:
@@ -48,34 +46,41 @@ def _is_title(row: Row, width: int, gap_below: bool) -> bool:
 def _is_header(row: Row, below: Sequence[Row]) -> bool:
     """A row is a header unless it is like the rows below it."""
     below = [other for other in below if other != row]
-    tops_of_values, repeated = [], []
+    above_values, recurs = [], []
     for position, top in enumerate(row):
         column = filled_cells([other[position] for other in below])
-        if top is None or not column or (top.lower() in _MISSING and len(row) > 1):
+        if top is None or not column or (is_missing(top) and len(row) > 1):
             continue
-        kind = _usual_kind(column)
+        kind = usual_kind(column)
         if kind == "word":
-            repeated.append(top in column)
-        elif _stands_out(top, column, kind):
+            recurs.append(top in column)
+        elif kind_of(top) != kind and top not in column:
             return True
         else:
-            tops_of_values.append(top)
-    if tops_of_values:
-        return _label_a_scale(tops_of_values)
-    if not repeated:
+            above_values.append((top, column))
+    if above_values:
+        tops = [top for top, _ in above_values]
+        return _label_a_scale(tops) or all(_is_year_above_others(*pair) for pair in above_values)
+    if not recurs:
         return any(kind_of(cell) == "word" for cell in filled_cells(row))
-    return 2 * sum(repeated) <= len(repeated)
+    return 2 * sum(recurs) <= len(recurs)
 
 
-def _usual_kind(column: Sequence[str]) -> str:
-    kinds = Counter(kind_of(cell) for cell in column if cell.lower() not in _MISSING)
-    return max(kinds, key=kinds.__getitem__, default="word")
+def is_units_row(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row under a header has only labels such as kg or $, and those above numbers."""
+    n_labels = 0
+    for position, cell in enumerate(row):
+        if cell is None or is_missing(cell):
+            continue
+        column = filled_cells([other[position] for other in below])
+        fits_column = usual_kind(column) == "word" and not cell.startswith(("(", "["))
+        if kind_of(cell) != "word" or cell in column or fits_column:
+            return False
+        n_labels += 1
+    return n_labels > 0 and len(row) > 1 and len(below) > 1
 
 
-def _stands_out(top: str, column: Sequence[str], kind: str) -> bool:
-    if kind_of(top) != kind:
-        return top not in column
-    # A year is a name, unless the numbers below are of its size.
+def _is_year_above_others(top: str, column: Sequence[str]) -> bool:
     return _is_year(top) and not any(cell.isdecimal() and len(cell) == 4 for cell in column)
 
 

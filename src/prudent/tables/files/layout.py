@@ -9,8 +9,8 @@ from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.tables.files.cells import counted
 from prudent.tables.files.footer import trim_footer
-from prudent.tables.files.header import find_header
-from prudent.tables.files.rows import excerpt
+from prudent.tables.files.header import find_header, is_units_row
+from prudent.tables.files.rows import excerpt, filled_cells, kind_of, left_out
 
 _TOP_ROWS = 100
 
@@ -33,11 +33,9 @@ def find_layout(grid: pl.DataFrame) -> Layout:
     filled = _filled_rows(grid)
     if filled.is_empty():
         raise InputError("It is empty.")
-    top = filled.head(_TOP_ROWS)
-    start, has_header = find_header(grid[top].rows(), top.to_list())
-    header = filled[start] if has_header else None
-    findings = _note_top(grid, filled.head(start), has_header)
-    rows = _drop_repeated_headers(grid, filled[start + has_header :], header, findings)
+    findings: list[Finding] = []
+    header, rows = _split_at_header(grid, filled, findings)
+    rows = _drop_repeated_headers(grid, rows, header, findings)
     if rows.is_empty():
         raise InputError("It has a header, but no rows.")
     rows = trim_footer(grid, rows, findings)
@@ -60,16 +58,27 @@ def _filled_rows(grid: pl.DataFrame) -> pl.Series:
     return grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
 
 
-def _note_top(grid: pl.DataFrame, skipped: pl.Series, has_header: bool) -> list[Finding]:
-    findings = []
-    if len(skipped):
-        first = excerpt(grid.row(skipped[0]))
-        message = f"Left out {counted(len(skipped), 'row')} above the table, starting with {first}."
+def _split_at_header(
+    grid: pl.DataFrame, filled: pl.Series, findings: list[Finding]
+) -> tuple[int | None, pl.Series]:
+    """The header's row, if there is one, and the filled rows from the first that holds data."""
+    positions = filled.head(_TOP_ROWS)
+    top = grid[positions].rows()
+    start, has_header = find_header(top, positions.to_list())
+    if start:
+        message = f"Left out {counted(start, 'row')} above the table, starting with {excerpt(top[0])}."
         findings.append(Finding("title", None, message))
     if not has_header:
         message = "The first row looks like data, not a header, so columns are named column_1, column_2..."
         findings.append(Finding("no_header", None, message))
-    return findings
+        return None, filled[start:]
+    if all(kind_of(name) != "word" for name in filled_cells(top[start])):
+        findings.append(Finding("numeric_header", None, f"Took {excerpt(top[start])} for column names."))
+    below = start + 1
+    if below < len(top) and is_units_row(top[below], top[below + 1 :]):
+        findings.append(left_out("units", "units", filled[below], top[below]))
+        below += 1
+    return filled[start], filled[below:]
 
 
 def _drop_repeated_headers(

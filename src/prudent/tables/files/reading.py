@@ -11,6 +11,7 @@ from prudent.core.errors import InputError
 from prudent.tables.files.arff import is_arff, read_arff
 from prudent.tables.files.cells import Cells, one_line
 from prudent.tables.files.contents import ZIP_START, decode, read_bytes
+from prudent.tables.files.decimal_mark import find_decimal_mark
 from prudent.tables.files.delimited import read_delimited
 from prudent.tables.files.workbook import read_workbook
 from prudent.tables.text import BooleanFormat, infer_format
@@ -18,8 +19,8 @@ from prudent.tables.text import BooleanFormat, infer_format
 _WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r'\s*(<(\?xml|!doctype|html|table)|%PDF|\[\s*\{|\{\s*")', re.IGNORECASE)
 
-# read_table returns only a frame, so it warns of the findings that bear on which values are in it.
-_WARNED = {"encoding", "sheet", "no_header", "short_rows", "totals", "possible_totals", "footnote", "weights"}
+# read_table returns only a frame, so it warns of all findings but these, which leave no doubt.
+_NOT_WARNED = {"separator", "title", "empty_rows", "repeated_header", "renamed"}
 
 
 def read_table(
@@ -35,7 +36,7 @@ def read_table(
     file leaves open; without them, such a file raises an InputError.
     """
     cells = read_cells(path, sheet=sheet, encoding=encoding)
-    doubts = [finding.message for finding in cells.findings if finding.kind in _WARNED]
+    doubts = [finding.message for finding in cells.findings if finding.kind not in _NOT_WARNED]
     decimal = decimal or cells.decimal
     columns = []
     for column in cells.frame:
@@ -81,4 +82,4 @@ def _read_parquet(data: bytes) -> Cells:
         raise InputError(f"It is not a readable Parquet file ({one_line(error)}).") from error
     if frame.is_empty():
         raise InputError("It has no rows.")
-    return Cells(frame, decimal=".")
+    return Cells(frame, decimal=find_decimal_mark(frame, point_is_usual=True))

@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-from typing import Any
+from typing import Literal
 
 import fastexcel
 import polars as pl
@@ -8,8 +8,8 @@ import polars as pl
 from prudent.core.errors import InputError, did_you_mean
 from prudent.core.findings import Finding
 from prudent.tables.files.cells import Cells, one_line
+from prudent.tables.files.decimal_mark import find_decimal_mark
 from prudent.tables.files.layout import Layout, find_layout
-from prudent.tables.text import decimal_marks_shown
 
 # How the reader spells a number, a date or a Boolean when asked for text.
 _NATIVE = r"^(-?[0-9]+(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.]*|true|false)$"
@@ -27,7 +27,7 @@ def read_workbook(data: bytes, sheet: str | int | None) -> Cells:
     if sheet is None and len(book.sheet_names) > 1:
         message = f"Read sheet {name!r} of {book.sheet_names}. Name another with sheet= (--sheet)."
         findings = (Finding("sheet", None, message), *findings)
-    return Cells(frame, findings, _find_decimal(frame))
+    return Cells(frame, findings, find_decimal_mark(frame, point_is_usual=True))
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, sheet: str | int | None) -> tuple[str, pl.DataFrame]:
@@ -73,20 +73,27 @@ def _with_native_types(
     text = layout.cut(grid)
     positions = {name: grid.columns.index(column) for column, name in layout.names.items()}
 
-    def load(names: list[str], **options: Any) -> list[pl.Series]:
+    def load(names: list[str], dtype: Literal["float"] | None = None) -> list[pl.Series]:
         if not names:
             return []
         first, last = layout.rows[0], layout.rows[-1]
-        wanted = [positions[name] for name in names]
-        options |= {"skip_rows": first, "n_rows": last - first + 1, "schema_sample_rows": None}
-        block = book.load_sheet(sheet, header_row=None, use_columns=wanted, **options).to_polars()
+        wanted = {positions[name] for name in names}
+        block = book.load_sheet(
+            sheet,
+            header_row=None,
+            skip_rows=first,
+            n_rows=last - first + 1,
+            use_columns=lambda column: column.index in wanted,
+            schema_sample_rows=None,
+            dtypes=dtype,
+        ).to_polars()
         return [column.alias(name) for name, column in zip(names, block[layout.rows - first], strict=True)]
 
     native = {column.name: column.str.contains(_NATIVE) for column in text if column.count()}
     pure = [name for name, matches in native.items() if matches.all() and _is_one_kind(text[name])]
     typed = [_narrowest(column) for column in load(pure) if column.dtype != pl.String]
     mixed = {name for name, matches in native.items() if matches.any()} - {column.name for column in typed}
-    exact = load(sorted(mixed, key=positions.__getitem__), dtypes="float")
+    exact = load(sorted(mixed, key=positions.__getitem__), dtype="float")
     return text.with_columns(*typed, *(_unrounded(text[numbers.name], numbers) for numbers in exact))
 
 
@@ -108,9 +115,3 @@ def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """As text, the reader rounds numbers to nine decimals."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     return numbers.cast(pl.String).zip_with(rounded, text)
-
-
-def _find_decimal(frame: pl.DataFrame) -> str | None:
-    """Native numbers among text are spelled with a point, so a comma can only cast doubt."""
-    texts = [column.head(1000) for column in frame if column.dtype == pl.String]
-    return None if texts and decimal_marks_shown(pl.concat(texts)) == {","} else "."

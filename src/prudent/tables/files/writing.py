@@ -45,7 +45,7 @@ def write_csv(frame: pl.DataFrame, stream: IO[str] | IO[bytes], separator: str =
     target: Any = stream
     for part in (names, *body.iter_slices(100_000)):
         text = part.write_csv(include_header=False, separator=separator)
-        target.write(text if isinstance(stream, io.TextIOBase) else text.encode())
+        target.write(text.encode() if isinstance(stream, io.BufferedIOBase | io.RawIOBase) else text)
 
 
 def _guard(text: pl.Expr) -> pl.Expr:

@@ -9,6 +9,7 @@ from prudent.tables.text.dates import DateFormat, infer_dates, may_be_dates
 from prudent.tables.text.numbers import (
     NumberFormat,
     check_decimal,
+    infer_measurements,
     infer_numbers,
     infer_plain_numbers,
     may_be_numbers,
@@ -35,4 +36,5 @@ def infer_format(
         return infer_booleans(spellings) if len(spellings) else None
     if may_be_numbers(spellings) and (format_ := infer_numbers(cells, spellings, decimal)):
         return format_
-    return infer_dates(cells, spellings, day_first) if may_be_dates(spellings) else None
+    dates = infer_dates(cells, spellings, day_first) if may_be_dates(spellings) else None
+    return dates or infer_measurements(cells, spellings, decimal)

@@ -4,7 +4,7 @@ Each spelling is read twice, once for each decimal mark. A spelling that only on
 such as 1,5, shows the column's convention. One that both accept, such as 1,200, depends on it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -29,6 +29,9 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 _EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _CODE = r"^\s*0[0-9]+\s*$"
 _MOST_LEVELS = 30
+_FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}
+_PLAIN_CHARACTERS = _FULL_WIDTH | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
+_UNIT = r"^\s*[-+\u2212]?[0-9][0-9.,]* ?([\p{L}°][\p{L}°/²³]{0,9})\s*$"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class NumberFormat:
 
     decimal: str | None = None
     currency: str | None = None
+    unit: str | None = None
     percent: bool = False
     strays: tuple[str, ...] = ()
 
@@ -55,6 +59,7 @@ class NumberFormat:
         The decimal mark is the one that the cells show, else `decimal` (the user's word, or what
         the rest of their file shows), else this format's.
         """
+        cells = _without(self.unit, cells) if self.unit else cells
         plain = plain_numbers(cells)
         if plain is not None and (plain.dtype == pl.Int64 or (decimal or self.decimal) == "."):
             return plain
@@ -75,7 +80,8 @@ class NumberFormat:
         return decimal or self.decimal or _mark_implied(readings, cells)
 
     def describe(self) -> str:
-        kind = f"amounts in {self.currency}" if self.currency else "numbers"
+        measure = self.currency or self.unit
+        kind = f"amounts in {measure}" if measure else "numbers"
         mark = f" with a decimal {_MARK_NAMES[self.decimal]}" if self.decimal else ""
         percent = "; 12% is 0.12" if self.percent else ""
         return kind + mark + percent + describe_strays(self.strays)
@@ -88,9 +94,10 @@ def check_decimal(decimal: str | None) -> None:
 
 def plain_numbers(cells: pl.Series) -> pl.Series | None:
     """The cells as numbers, if all are written as programs write them. This is the fast path."""
-    if cells.head(8).cast(pl.Float64, strict=False).null_count() == 8 and not _all_missing(cells.head(8)):
+    first = cells.head(8)
+    if first.cast(pl.Float64, strict=False).count() == 0 and not _all_missing(first):
         return None
-    fractions = cells.head(8).str.contains(".", literal=True).any()
+    fractions = first.str.contains(".", literal=True).any()
     for dtype in (pl.Float64,) if fractions else (pl.Int64, pl.Float64):
         numbers = cells.cast(dtype, strict=False)
         if numbers.null_count() == cells.null_count() or _all_missing(cells.filter(numbers.is_null())):
@@ -116,7 +123,7 @@ def infer_plain_numbers(cells: pl.Series, numbers: pl.Series, decimal: str | Non
 
 def may_be_numbers(spellings: pl.Series) -> bool:
     """A cheap test that all numbers pass, and few other columns."""
-    pieces = rf"[-+()%.,'0-9eE\s\u2010-\u2019\u2212]|{_CURRENCY}|(?i:inf|infinity)"
+    pieces = rf"[-+()%.,'0-9eE\s\u2010-\u2019\u2212\uff05-\uff19]|{_CURRENCY}|(?i:inf|infinity)"
     return nearly_all(spellings.str.contains(rf"^({pieces})+$"))
 
 
@@ -137,6 +144,22 @@ def infer_numbers(cells: pl.Series, spellings: pl.Series, decimal: str | None) -
         percent=readings["spelling"].str.contains("%").any(),
         strays=as_strays(strays),
     )
+
+
+def infer_measurements(cells: pl.Series, spellings: pl.Series, decimal: str | None) -> NumberFormat | None:
+    """The format of numbers that all carry one unit (12.5 kg), unless they are a few levels (36 months)."""
+    if not spellings.head(1).str.contains(_UNIT).all():
+        return None
+    units = spellings.str.extract(_UNIT)
+    few_levels = len(spellings) <= _MOST_LEVELS and not spellings.str.contains("[0-9][.,][0-9]").any()
+    if few_levels or units.drop_nulls().n_unique() > 1 or not nearly_all(units.is_not_null()):
+        return None
+    format_ = infer_numbers(_without(units[0], cells), _without(units[0], spellings), decimal)
+    return replace(format_, unit=units[0]) if format_ else None
+
+
+def _without(unit: str, cells: pl.Series) -> pl.Series:
+    return cells.str.replace(rf"([0-9.]) ?{pl.escape_regex(unit)}\s*$", "$1")
 
 
 def decimal_marks_shown(cells: pl.Series) -> set[str]:
@@ -162,7 +185,7 @@ def _read_both_ways(spellings: pl.Series) -> pl.DataFrame:
     spelling = pl.col("spelling")
     bare = (
         spelling.str.strip_chars()
-        .str.replace_all(r"[\u2010-\u2013\u2212]", "-")
+        .str.replace_many(_PLAIN_CHARACTERS)
         .str.replace(rf"^([-+(]?)\s*{_CURRENCY}\s*|\s*{_CURRENCY}(\)?)$", "${1}${2}")
         .str.replace(r"^\((.+)\)$|^([0-9].*)-$", "-${1}${2}")
         .str.replace(r"\s*%$", "e-2")  # Exact, where dividing by 100 would round twice.
