@@ -19,6 +19,7 @@ from prudent.core.errors import InputError
 from prudent.core.kernels import kernel
 from prudent.learners.parameters import RANDOM_STATE, Rule, check_parameters
 from prudent.learners.training import Training
+from prudent.tables.blanks import Blanks
 from prudent.tables.schema import Schema
 from prudent.tables.sources import Table, as_table
 from prudent.tables.target import Target, Task, read_target
@@ -31,6 +32,7 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
 
     Attributes:
         schema_: How the columns are read.
+        blanks_: How blanks are completed in columns that training never had blank.
         findings_: What was noticed and decided about the training data.
     """
 
@@ -87,6 +89,7 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         target = read_target(y, self._task, sample_weight, from_text=target_from_text, decimal=decimal)
         schema, values = _learn_schema(table, target, day_first, decimal)
         self.schema_ = schema
+        self.blanks_ = Blanks.learn(values, schema.n_levels, schema.has_blanks, target.weights)
         self.findings_ = [*target.findings, *schema.findings]
         self.n_features_in_ = table.n_columns
         if table.names is not None:
@@ -105,8 +108,8 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _outputs(self, X: Any) -> Floats:
         """What `predict_rows` gives for the user's rows."""
-        values, _ = self._fitted_schema().encode_noting_blanks(X)
-        return self.predict_rows(values)
+        values, has_blanks = self._fitted_schema().encode_noting_blanks(X)
+        return self.blanks_.average(self.predict_rows, values) if has_blanks else self.predict_rows(values)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
