@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import numpy as np
 import polars as pl
 
 from prudent.core.errors import InputError
@@ -10,7 +11,7 @@ from prudent.core.findings import Finding
 from prudent.tables.files.cells import Cells, counted
 from prudent.tables.files.decimal_mark import find_decimal_mark
 from prudent.tables.files.layout import Layout, find_layout
-from prudent.tables.files.quotes import standardise_quotes, without_quoted_text
+from prudent.tables.files.quotes import standardise_quotes
 
 # In a tie the earlier wins: cells often hold commas, and seldom tabs.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
@@ -24,8 +25,11 @@ def read_delimited(text: str) -> Cells:
     else:
         separator = _find_separator(text)
     text = standardise_quotes(text if text.endswith("\n") else text + "\n", separator)
-    widths = _count_cells(text, separator)
-    grid = _parse(text, separator, widths)
+    needs_trimming, data = _needs_trimming(text, separator), text.encode()
+    widths = _count_cells(data, separator)
+    grid = _parse(data, separator, widths)
+    if needs_trimming:
+        grid = _trim(grid)
     layout = find_layout(grid)
     frame = layout.cut(grid)
     findings = (*_note_separator(separator, frame), *layout.findings, *_check_widths(grid, widths, layout))
@@ -52,22 +56,33 @@ def _lines_that_agree(lines: list[str], separator: str) -> int:
     return max((n_lines for count, n_lines in counts.items() if count), default=0)
 
 
-def _count_cells(text: str, separator: str) -> pl.Series:
+def _count_cells(data: bytes, separator: str) -> pl.Series:
     """The number of cells in each row. The parser can't tell a short row from one that ends in blanks."""
-    rows = without_quoted_text(text).str.split("\n")[0]
-    return pl.Series(rows[:-1].str.count_matches(separator, literal=True) + 1)
+    punctuation = f'\n"{separator}'.encode()
+    skeleton = data.translate(None, delete=bytes(set(range(256)) - set(punctuation)))
+    marks = np.frombuffer(skeleton, np.uint8)
+    if b'"' in skeleton:
+        is_quote = marks == ord('"')
+        marks = marks[~(is_quote | np.logical_xor.accumulate(is_quote))]
+    return pl.Series(np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1))
 
 
-def _parse(text: str, separator: str, widths: pl.Series) -> pl.DataFrame:
-    """All rows, the title and header too, as trimmed Strings."""
+def _parse(data: bytes, separator: str, widths: pl.Series) -> pl.DataFrame:
+    """All rows, the title and header too, as Strings."""
     names = separator.join(f"c{position}" for position in range(widths.top_k(1)[0]))
-    grid = pl.read_csv(f"{names}\n{text}".encode(), separator=separator, infer_schema=False)
-    edge, space = rf'[\n"{separator}]', rf"[\s&&[^\n{separator}]]"
-    if pl.Series([text]).str.contains(rf"""^{space}|{edge}{space}|{space}{edge}|"|'[-=+@]""")[0]:
-        # An apostrophe before = + - or @ is the guard that write_csv, like other tools, puts there.
-        trimmed = pl.all().str.strip_chars().str.replace(r"(?s)^'([-=+@](.*[^'])?)$", "$1")
-        grid = grid.select(trimmed.replace("", None))
-    return grid
+    return pl.read_csv(f"{names}\n".encode() + data, separator=separator, infer_schema=False)
+
+
+def _needs_trimming(text: str, separator: str) -> bool:
+    """One search of the text spares most files a pass over every cell."""
+    edge, space = rf"[\n{separator}]", rf"[\s&&[^\n{separator}]]"
+    return pl.Series([text]).str.contains(rf"""^{space}|{edge}{space}|{space}{edge}|"|'[-=+@]""").any()
+
+
+def _trim(grid: pl.DataFrame) -> pl.DataFrame:
+    # An apostrophe before = + - or @ is the guard that write_csv, like other tools, puts there.
+    trimmed = pl.all().str.strip_chars().str.replace(r"(?s)^'([-=+@](.*[^'])?)$", "$1")
+    return grid.select(trimmed.replace("", None))
 
 
 def _check_widths(grid: pl.DataFrame, widths: pl.Series, layout: Layout) -> list[Finding]:

@@ -28,9 +28,3 @@ def standardise_quotes(text: str, separator: str) -> str:
 
     inside = rf"[^\n{separator}]"
     return re.sub(rf'(?<!{inside})(?: *(?P<quoted>{_QUOTED}) *|{bare}"{inside}*)(?!{inside})', standard, text)
-
-
-def without_quoted_text(text: str) -> pl.Series:
-    """Standard text as one String, in which every separator and line end is a real one."""
-    whole = pl.Series([text])
-    return whole.str.replace_all('"[^"]*"', "") if '"' in text else whole
