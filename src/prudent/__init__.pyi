@@ -1,3 +1,9 @@
 from .core.errors import InputError as InputError
 from .core.findings import Finding as Finding
+from .learners.trees.boosted import BoostedTreesClassifier as BoostedTreesClassifier
+from .learners.trees.boosted import BoostedTreesRegressor as BoostedTreesRegressor
+from .learners.trees.forest import ForestClassifier as ForestClassifier
+from .learners.trees.forest import ForestRegressor as ForestRegressor
+from .learners.trees.single import TreeClassifier as TreeClassifier
+from .learners.trees.single import TreeRegressor as TreeRegressor
 from .tables.files import read_table as read_table

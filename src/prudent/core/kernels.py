@@ -13,11 +13,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": False}
+
+# Casts for kernels. Numba tests a signed index for being negative, which can keep a loop from being
+# vectorised; and its int() leaves a narrow or unsigned integer as it is.
+unsigned: Callable[[Any], Any] = np.uint64
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def kernel(function: Function) -> Function:
@@ -33,6 +39,12 @@ def kernel(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
     return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def summing(function: Function) -> Function:
+    """A subroutine that may add floats in any order, so that its sums are vectorised."""
+    options = _OPTIONS | {"fastmath": {"reassoc"}}
+    return cast(Function, numba.extending.register_jitable(**options)(function))
 
 
 def inline(function: Function) -> Function:

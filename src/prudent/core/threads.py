@@ -40,7 +40,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=pool.cache_clear)  # A child has none of its parent's threads.
 
 
-def dismiss(helpers: Iterable[Future[None]]) -> None:
+def dismiss(helpers: Iterable[Future[Result]]) -> None:
     """Wait for the helpers that started and drop the rest, so that a busy pool can't deadlock."""
     for helper in [helper for helper in helpers if not helper.cancel()]:
         helper.result()

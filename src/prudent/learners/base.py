@@ -98,7 +98,8 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         if target.classes is not None:
             self.classes_, self.class_order_ = target.classes, target.class_order
             n_classes = len(target.classes)
-        return Training(values, schema.n_levels, target.values, n_classes, target.weights)
+        taking_part = None if target.rows is None else np.bincount(target.rows, minlength=target.n_rows) > 0
+        return Training(values, schema.n_levels, target.values, n_classes, target.weights, taking_part)
 
     def _fitted_schema(self) -> Schema:
         try:

@@ -1,0 +1,290 @@
+"""The depth-first grower, for single trees and forests: split a node, then each of its children."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from prudent.core.arrays import Array, Ints
+from prudent.core.kernels import inline, kernel, signed, unsigned
+from prudent.core.numerics import random_below, scramble
+from prudent.core.sorting import PADDING, sort_distinct
+from prudent.learners.trees.criteria import GAIN_RATIO, MASS, WEIGHT_BITS, Limits, weight_in
+from prudent.learners.trees.nodes import (
+    LEAF,
+    LIST_HEADER,
+    LISTS,
+    MASK_CODES,
+    MULTIWAY,
+    NODES,
+    VALUES,
+    Store,
+    Trees,
+    new_store,
+    set_node,
+)
+from prudent.learners.trees.sample import (
+    Sample,
+    bootstrap,
+    enter_classes,
+    enter_numbers,
+    weigh_rows,
+    write_mean,
+)
+from prudent.learners.trees.search import (
+    NO_SPLIT,
+    Node,
+    Tally,
+    add_up,
+    best_binary_split,
+    clear,
+    multiway_merit,
+    new_tally,
+    score_of,
+)
+from prudent.learners.trees.splits import partition, set_levels, set_threshold
+from prudent.tables.bins import BLANK, Bins
+
+_NEARLY_ALL = 1 - 1e-12
+_ROW_BITS = 32
+
+
+class Rules(NamedTuple):
+    """How to grow. `n_draws` is the size of each tree's bootstrap sample, or 0 for all rows, once."""
+
+    criterion: int
+    multiway: bool
+    max_depth: int
+    min_samples_split: int
+    min_samples_leaf: int
+    max_features: int
+    shuffle_features: bool
+    n_draws: int
+
+
+class _Work(NamedTuple):
+    times_drawn: Array
+    masses: Ints
+    rows: Array  # Each node owns a span of these.
+    spare_rows: Array
+    pending: Array  # A stack of (node, start, stop, depth).
+    features: Ints
+    constant_until: Ints  # A feature is constant in the spans that start before this.
+    by_class: Ints
+    pure_value: Ints  # The row of values that a class's pure leaves share, or -1.
+    best_order: Ints
+    branches: Array
+    keys: Ints
+
+
+class _Split(NamedTuple):
+    """The first `cut` of the `n_met` codes in `best_order` go one way. If `cut` is 0, each goes its own."""
+
+    feature: int
+    n_met: int
+    cut: int
+    left_is_heavier: bool
+
+
+def seedlings(seeds: Ints, start: Ints | int, stop: Ints | int, depth: Ints | int = 0) -> Ints:
+    """Trees to grow: each one's seed, its span of the sample's rows, and the depth of its root."""
+    table = np.empty((len(seeds), 4), np.int64)
+    table[:, 0], table[:, 1], table[:, 2], table[:, 3] = seeds, start, stop, depth
+    return table
+
+
+def grow(bins: Bins, sample: Sample, rules: Rules, seedlings: Ints) -> Trees:
+    """One tree for each of the `seedlings`."""
+    sizes = seedlings[:, 2] - seedlings[:, 1]
+    n_rows, n_features, n_classes = int(sizes.max()), len(bins.codes), sample.n_classes
+    n_codes = int((bins.starts[1:] - bins.starts[:-1]).max(initial=1))
+    n_leaves = len(seedlings) + int(sizes.sum()) // rules.min_samples_leaf
+    # A set lists the levels on the lighter side, where a row can be only so many times.
+    n_listed = 6 * n_leaves + (int(sizes.sum()) * (WEIGHT_BITS + 2) if n_codes > MASK_CODES else 0)
+    store = new_store(len(seedlings), 2 * n_leaves, n_listed, n_leaves, max(1, n_classes))
+    work = _Work(
+        times_drawn=np.empty(n_rows, np.uint32),
+        masses=np.empty(len(sample.target), np.int64),
+        rows=np.empty(n_rows, np.uint32),
+        spare_rows=np.empty(n_rows, np.uint32),
+        pending=np.empty((n_rows, 4), np.uint32),
+        features=np.empty(n_features, np.int64),
+        constant_until=np.empty(n_features, np.int64),
+        by_class=np.zeros((3, n_classes + 1), np.int64),
+        pure_value=np.empty(n_classes, np.int64),
+        best_order=np.empty(n_codes + PADDING, np.int64),
+        branches=np.empty(n_codes, np.uint8),
+        keys=np.empty((2, n_rows + PADDING if rules.multiway else 0), np.int64),
+    )
+    _grow(bins, sample, rules, seedlings, new_tally(n_rows, n_codes, n_classes), work, store)
+    return Trees.copied_from(store, len(seedlings))
+
+
+@kernel
+def _grow(
+    bins: Bins, sample: Sample, rules: Rules, seedlings: Ints, tally: Tally, work: _Work, store: Store
+) -> None:
+    limits = Limits(rules.min_samples_leaf, 0, 0.0, 0.0)
+    for tree in range(len(seedlings)):
+        starts = store.starts[tree]
+        nodes, lists = store.nodes[starts[NODES] :], store.lists[starts[LISTS] :]
+        values = store.values[starts[VALUES] :]
+        seed = _start_tree(sample, rules, seedlings[tree], work)
+        n_pending, n_nodes, n_listed, n_values = 1, 1, 0, 0
+        while n_pending:
+            n_pending -= 1
+            index, start, stop, depth = _popped(work.pending, n_pending)
+            rows = work.rows[start:stop]
+            if sample.n_classes:
+                width, perfect = enter_classes(
+                    tally, rows, work.masses, sample.target, rules.criterion, work.by_class
+                )
+            else:
+                width, perfect = enter_numbers(tally, rows, work.masses, sample.target)
+
+            split = _Split(-1, 0, 0, False)
+            if width > 1 and depth < rules.max_depth and len(rows) >= rules.min_samples_split:
+                score = score_of(tally.totals, width, rules.criterion, limits)
+                node = Node(rows, width, score, perfect - score, rules.criterion, limits)
+                split = _best_split(bins, rules, scramble(seed, -2 - index), node, start, tally, work)
+
+            if split.feature < 0:
+                value = _leaf_value(sample, rows, width == 1, work, values, n_values)
+                set_node(nodes[index], LEAF, 0, len(rows), value)
+                n_values += value == n_values
+            elif split.cut:
+                n_listed = _set_binary(nodes[index], bins, split, n_nodes, lists, n_listed, tally, work)
+                middle = start + partition(rows, bins.codes[split.feature], work.branches, work.spare_rows)
+                _push(work.pending, n_pending, n_nodes + 1, middle, stop, depth + 1)
+                _push(work.pending, n_pending + 1, n_nodes, start, middle, depth + 1)
+                n_pending, n_nodes = n_pending + 2, n_nodes + 2
+            else:
+                set_node(nodes[index], MULTIWAY, split.feature, n_listed, n_nodes)
+                children = work.pending[n_pending : n_pending + split.n_met]
+                _fan_out(
+                    rows, bins.codes[split.feature], start, depth, n_nodes, children, lists[n_listed:], work
+                )
+                n_pending, n_nodes = n_pending + split.n_met, n_nodes + split.n_met
+                n_listed += LIST_HEADER + split.n_met
+        for column, size in enumerate((n_nodes, n_listed, n_values)):
+            store.starts[tree + 1, column] = starts[column] + size
+
+
+@inline
+def _start_tree(sample: Sample, rules: Rules, seedling: Ints, work: _Work) -> int:
+    """Draw the tree's rows and stack its root. Returns its seed."""
+    seed, candidates, depth = int(seedling[0]), sample.rows[seedling[1] : seedling[2]], seedling[3]
+    times_drawn = work.times_drawn[: len(candidates)]
+    bootstrap(seed, rules.n_draws, times_drawn)
+    n_drawn = weigh_rows(candidates, times_drawn, sample.weights, work.rows, work.masses)
+    _push(work.pending, 0, 0, 0, n_drawn, depth)
+    work.pure_value[:] = -1
+    for feature in range(len(work.features)):
+        work.features[feature], work.constant_until[feature] = feature, 0
+    return seed
+
+
+@inline
+def _push(pending: Array, place: int, index: int, start: int, stop: int, depth: int) -> None:
+    entry = pending[unsigned(place)]
+    entry[0], entry[1], entry[2], entry[3] = index, start, stop, depth
+
+
+@inline
+def _popped(pending: Array, place: int) -> tuple[int, int, int, int]:
+    entry = pending[unsigned(place)]
+    return signed(entry[0]), signed(entry[1]), signed(entry[2]), signed(entry[3])
+
+
+@inline
+def _best_split(
+    bins: Bins, rules: Rules, seed: int, node: Node, start: int, tally: Tally, work: _Work
+) -> _Split:
+    """The best split on `max_features` features, or on more if none of those can split the node.
+
+    A split that gains nothing is still taken: parity shows no gain until its last bit.
+    """
+    best, best_merit, features = _Split(-1, 0, 0, False), NO_SPLIT, work.features
+    unbeatable = np.inf if node.criterion == GAIN_RATIO else node.impurity * _NEARLY_ALL
+    for tried in range(len(features)):
+        if best_merit >= unbeatable or (tried >= rules.max_features and best.feature >= 0):
+            break
+        if rules.shuffle_features:
+            drawn = unsigned(tried + random_below(seed, tried, len(features) - tried))
+            features[tried], features[drawn] = features[drawn], features[tried]
+        feature = unsigned(features[tried])
+        if start < work.constant_until[feature]:
+            continue
+        n_codes = bins.starts[feature + unsigned(1)] - bins.starts[feature]
+        n_met = add_up(tally, node, bins.codes[feature], n_codes)
+        if n_met == 1:
+            work.constant_until[feature] = start + len(node.rows)
+        elif rules.multiway and bins.is_category[feature]:
+            merit = multiway_merit(tally, node, n_met)
+            if merit > best_merit:
+                best, best_merit = _Split(features[tried], n_met, 0, False), merit
+        else:
+            is_category = bins.is_category[feature]
+            best_merit, cut, left = best_binary_split(
+                tally, node, n_met, is_category, best_merit, work.best_order
+            )
+            if cut:
+                best = _Split(
+                    features[tried], n_met, cut, 2 * weight_in(left) >= weight_in(tally.totals[MASS])
+                )
+        clear(tally, node.width, n_met)
+    return best
+
+
+@inline
+def _leaf_value(sample: Sample, rows: Array, is_pure: bool, work: _Work, values: Array, n_values: int) -> int:
+    """The leaf's row of `values`: the next one, unless it can share an earlier one."""
+    if is_pure and sample.n_classes:
+        label = np.uint32(sample.target[rows[0]])
+        if work.pure_value[label] >= 0:
+            return int(work.pure_value[label])
+        work.pure_value[label] = n_values
+    write_mean(sample, rows, work.masses, values[unsigned(n_values)])
+    return n_values
+
+
+@inline
+def _set_binary(
+    node: Array, bins: Bins, split: _Split, child: int, lists: Array, n_listed: int, tally: Tally, work: _Work
+) -> int:
+    """Write the node, and each code's branch. What the node never met goes with the heavier side."""
+    feature, order, cut = split.feature, work.best_order[: split.n_met], split.cut
+    flipped = not split.left_is_heavier if bins.is_category[feature] else cut == 1 and order[0] == BLANK
+    for i in range(len(order)):
+        work.branches[unsigned(order[i])] = (i >= cut) ^ flipped
+    if bins.is_category[feature]:
+        lighter = order[:cut] if flipped else order[cut:]
+        n_codes = bins.starts[feature + 1] - bins.starts[feature]
+        return set_levels(node, feature, n_codes, lighter, child, lists, n_listed, tally.keys)
+    blanks_high = order[-1] == BLANK or (order[0] != BLANK and not split.left_is_heavier)
+    set_threshold(
+        node, bins, feature, order[cut - 1], BLANK if flipped else order[cut], blanks_high or flipped, child
+    )
+    return n_listed
+
+
+@inline
+def _fan_out(
+    rows: Array, codes: Array, start: int, depth: int, child: int, children: Array, listed: Array, work: _Work
+) -> None:
+    """Sort the rows by code, list the codes, and stack a child for each, the first on top."""
+    keys, ordered = work.keys[0], work.keys[1]
+    for i in range(len(rows)):
+        keys[i] = signed(codes[rows[i]]) << _ROW_BITS | signed(rows[i])
+    sort_distinct(keys, len(rows), ordered)
+    listed[0] = len(children)
+    stop = heaviest = 0
+    for branch in range(len(children)):
+        first, code, weight = stop, ordered[stop] >> _ROW_BITS, 0
+        while stop < len(rows) and ordered[stop] >> _ROW_BITS == code:
+            rows[stop] = np.uint32(ordered[stop])
+            weight += weight_in(work.masses[rows[stop]])
+            stop += 1
+        listed[LIST_HEADER + branch] = code
+        if weight > heaviest:
+            heaviest, listed[1] = weight, branch
+        _push(children, len(children) - 1 - branch, child + branch, start + first, start + stop, depth + 1)
