@@ -1,3 +1,6 @@
+from .auto.learning import learn as learn
+from .auto.models import AutoClassifier as AutoClassifier
+from .auto.models import AutoRegressor as AutoRegressor
 from .core.errors import InputError as InputError
 from .core.findings import Finding as Finding
 from .learners.trees.boosted import BoostedTreesClassifier as BoostedTreesClassifier
@@ -6,4 +9,5 @@ from .learners.trees.forest import ForestClassifier as ForestClassifier
 from .learners.trees.forest import ForestRegressor as ForestRegressor
 from .learners.trees.single import TreeClassifier as TreeClassifier
 from .learners.trees.single import TreeRegressor as TreeRegressor
+from .present.html import report as report
 from .tables.files import read_table as read_table

@@ -1,0 +1,122 @@
+"""Finding the columns that would make a model look better than it is."""
+
+import dataclasses
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.findings import Finding
+from prudent.learners.training import Training
+from prudent.stats.copies import group_copies
+from prudent.tables.columns import TextColumn
+from prudent.tables.features import Feature
+from prudent.tables.schema import Schema
+
+_ENOUGH_ROWS = 10  # With fewer, these patterns arise by chance.
+_SCREENING_ROWS = 2_000
+_FINE_SCALE = 50  # This many distinct values make a measurement, even a rounded one.
+_NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr))$|[a-z]I[Dd]$|^[A-Z]ID$")
+
+_REASONS = {
+    "leak": "it is the target under other names or units, so new rows are unlikely to have it",
+    "identifier": "it looks like a row number or an ID, which says nothing about new rows",
+}
+_LEFT_OUT = "Left out: {}. To use it anyway, pass keep (--keep)."
+_KEPT_AS_ASKED = "Kept, as you asked, though {}."
+_KEPT_AS_THE_LAST = "Kept, as no column is better, but {}. Don't trust the estimate without checking."
+
+
+def audit(
+    schema: Schema, training: Training, keep: Collection[str]
+) -> tuple[Schema, Training, list[Finding]]:
+    """The schema and the rows without the suspect columns, other than those to `keep`."""
+    suspects = _suspects(schema, training)
+    unwanted = suspects.keys() - keep
+    otherwise = _KEPT_AS_ASKED
+    if all(feature.column in unwanted for feature in schema.features):
+        unwanted, otherwise = set(), _KEPT_AS_THE_LAST
+    findings = [
+        Finding(kind, column, (_LEFT_OUT if column in unwanted else otherwise).format(_REASONS[kind]))
+        for column, kind in suspects.items()
+    ]
+    return (*_without(unwanted, schema, training), findings) if unwanted else (schema, training, findings)
+
+
+def _suspects(schema: Schema, training: Training) -> dict[str, str]:
+    """The kind of finding for each suspect column."""
+    _, originals = np.unique(group_copies(training.values, training.target), return_index=True)
+    originals.sort()  # An ID that was copied along with its row is still an ID.
+    suspects = {}
+    for feature, cells in zip(schema.features, training.values.T, strict=True):
+        if _is_the_target(cells, feature, training):
+            suspects[feature.column] = "leak"
+        elif _is_identifier(cells[originals], feature):
+            suspects.setdefault(feature.column, "identifier")
+    return suspects
+
+
+def _is_identifier(cells: Floats, feature: Feature) -> bool:
+    """Whole numbers that never repeat, and that count the rows, follow their order or are called an ID."""
+    is_plain_number = feature.levels is None and feature.unit == "number" and feature.name == feature.column
+    if not is_plain_number or len(cells) < _ENOUGH_ROWS or (cells != np.floor(cells)).any():
+        return False
+    if len(np.unique(cells)) < len(cells):
+        return False
+    steps = np.diff(cells)
+    counts_rows = len(cells) >= 2 * _ENOUGH_ROWS and np.ptp(cells) < 2 * len(cells)
+    return bool(counts_rows or (steps > 0).all() or (steps < 0).all() or _NAMED_AS_ID.search(feature.name))
+
+
+def _is_the_target(cells: Floats, feature: Feature, training: Training) -> bool:
+    filled = np.flatnonzero(~np.isnan(cells))
+    if len(filled) < max(_ENOUGH_ROWS, len(cells) // 2):
+        return False
+    is_label = training.n_classes > 0 or feature.levels is not None
+    follows = _is_renaming if is_label else _is_rescaling
+    sample = filled[:: 1 + len(filled) // _SCREENING_ROWS]  # It clears most columns without a full sort.
+    return all(follows(cells[rows], training.target[rows]) for rows in (sample, filled)) and (
+        _is_no_coincidence(cells[filled], training.target[filled])
+    )
+
+
+def _is_renaming(cells: Floats, target: Array) -> bool:
+    """Whether each value goes with one target value, and the reverse."""
+    (values, value_of_row), (labels, label_of_row) = _distinct(cells), _distinct(target)
+    return values == labels == len(np.unique(value_of_row * labels + label_of_row))
+
+
+def _is_rescaling(cells: Floats, target: Array) -> bool:
+    """Whether the column only rises, or only falls, as the target rises."""
+    return any((np.diff(signed[np.lexsort((signed, target))]) >= 0).all() for signed in (cells, -cells))
+
+
+def _is_no_coincidence(cells: Floats, target: Array) -> bool:
+    """Whether the two are about as fine as each other, and vary in enough rows to mean something."""
+    counts = [np.unique(column, return_counts=True)[1] for column in (cells, target)]
+    coarser, finer = sorted(map(len, counts))
+    unusual_rows = min(len(cells) - count.max() for count in counts)
+    return bool(unusual_rows >= _ENOUGH_ROWS // 2 and (coarser >= _FINE_SCALE or 2 * coarser > finer))
+
+
+def _distinct(cells: Array) -> tuple[int, Ints]:
+    """The number of distinct values, and the index of each cell's."""
+    values, indices = np.unique(cells, return_inverse=True)
+    return len(values), indices
+
+
+def _without(columns: Collection[str], schema: Schema, training: Training) -> tuple[Schema, Training]:
+    """Like free text, these columns will give no features, and may be absent when predicting."""
+    used = np.array([feature.column not in columns for feature in schema.features])
+    pairs = zip(schema.columns, schema.kinds, strict=True)
+    narrower = dataclasses.replace(
+        schema,
+        kinds=tuple(TextColumn() if column in columns else kind for column, kind in pairs),
+        low=schema.low[used],
+        high=schema.high[used],
+        has_blanks=schema.has_blanks[used],
+    )
+    return narrower, dataclasses.replace(
+        training, values=training.values[:, used], n_levels=narrower.n_levels
+    )

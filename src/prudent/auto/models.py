@@ -1,0 +1,154 @@
+"""The estimators that choose a learner, and say how far to trust it."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+
+from prudent.auto.audit import audit
+from prudent.auto.bag import predict_bagged
+from prudent.auto.evidence import Evidence, findings_about, weigh
+from prudent.auto.portfolio import portfolio
+from prudent.auto.progress import COMPILING, Progress, Step, silent
+from prudent.auto.reading import column_names
+from prudent.auto.search import Search
+from prudent.auto.stopwatch import Stopwatch
+from prudent.auto.verdict import verdict
+from prudent.auto.warm_up import warm_up
+from prudent.core.arrays import Floats
+from prudent.core.deadline import Deadline
+from prudent.core.errors import InputError
+from prudent.core.findings import Finding
+from prudent.core.kernels import when_compiling
+from prudent.core.threads import thread_count
+from prudent.learners.base import Classifier, Learner, Regressor, seed_from
+from prudent.learners.parameters import N_JOBS, RANDOM_STATE, Rule, instance_of, real
+from prudent.learners.training import Training
+from prudent.stats.copies import group_copies
+from prudent.stats.estimates import Truth
+from prudent.stats.intervals import Estimate
+from prudent.tables.blanks import Blanks
+
+_SEARCH_SHARE = 0.95  # Of the time left. The rest is for the fold in hand, and for the estimates.
+
+
+class AutoLearner(Learner):
+    """Cross-validates a portfolio of learners, and predicts with the fold models of the best.
+
+    Args:
+        budget: The most seconds to spend, not counting a first run's compilation.
+        keep: Columns to use even if they look like an ID or a copy of the target.
+
+    Attributes:
+        members_: The chosen candidate's model from each fold.
+        call_: The arguments that `learn` was given. A model made by `fit` has none.
+    """
+
+    _parameter_rules: ClassVar[dict[str, Rule]] = {
+        "budget": real(above=0),
+        "keep": instance_of(str, list, tuple),
+        "random_state": RANDOM_STATE,
+        "n_jobs": N_JOBS,
+    }
+    call_: dict[str, Any]
+
+    def __init__(
+        self, budget: float = 60, keep: Any = (), random_state: Any = 0, n_jobs: int | None = None
+    ) -> None:
+        self.budget = budget
+        self.keep = keep
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Audit the columns, choose a learner and estimate its error."""
+        return self._learn(X, y, sample_weight, Stopwatch(), silent)
+
+    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        self._search(training, Deadline(min(self.budget, deadline.remaining()), deadline.clock), silent)
+        return self
+
+    def predict_rows(self, values: Floats) -> Floats:
+        return predict_bagged(self.members_, values, self.evidence_.n_rows)
+
+    @property
+    def estimates_(self) -> dict[str, Estimate]:
+        """What to expect on new rows, by metric, each with `.value`, `.low` and `.high`."""
+        return self.evidence_.assessment.estimates
+
+    @property
+    def verdict_(self) -> str:
+        """Whether the model beats guessing, in plain words."""
+        return verdict(self.evidence_.assessment)
+
+    @property
+    def leaderboard_(self) -> pl.DataFrame:
+        """Each candidate's cross-validated scores. The winner's are flattered: quote `estimates_`."""
+        lines = [vars(entry) | entry.scores for entry in self.evidence_.entries]
+        figures = dict.fromkeys([*self.estimates_, "seconds"], pl.Float64)
+        return pl.DataFrame(lines, {"model": pl.String, "status": pl.String, **figures})
+
+    def validate(self) -> None:
+        """Raise InputError unless the parts fit together, as those from a damaged file may not."""
+        self.check_fit(len(self.schema_.features), len(getattr(self, "classes_", ())))
+
+    def check_fit(self, n_features: int, n_classes: int) -> None:
+        members, evidence = getattr(self, "members_", ()), getattr(self, "evidence_", None)
+        if not (
+            isinstance(members, tuple)
+            and members
+            and all(isinstance(member, Learner) and member._task == self._task for member in members)
+            and isinstance(evidence, Evidence)
+            and evidence.is_valid(n_classes)
+        ):
+            raise InputError("The model is damaged: its members and its estimates don't fit together.")
+        for member in members:
+            member.check_fit(n_features, n_classes)
+
+    def _learn(
+        self, X: Any, y: Any, sample_weight: Any, stopwatch: Stopwatch, progress: Progress, **reading: Any
+    ) -> Self:
+        with self._fitting():
+            training = self._audited(self._prepare(X, y, sample_weight, **reading))
+            seconds_left = self.budget - stopwatch.elapsed()
+            with when_compiling(lambda: progress(COMPILING)):
+                warm_up()
+            self.findings_ += self._search(training, Deadline(seconds_left, stopwatch.clock), progress)
+        return self
+
+    def _audited(self, training: Training) -> Training:
+        if len(training.target) < 2:
+            raise InputError("One row is too few: with 1 sample, nothing is left to test a model on.")
+        if not self.schema_.features:
+            raise InputError("No column is of use: each is one date, or text that never repeats.")
+        keep = column_names(self.keep, self.schema_.columns, "keep")
+        self.schema_, training, findings = audit(self.schema_, training, keep)
+        self.blanks_ = Blanks.learn(
+            training.values, training.n_levels, self.schema_.has_blanks, training.weights
+        )
+        self.findings_ += findings
+        return training
+
+    def _search(self, training: Training, deadline: Deadline, progress: Progress) -> list[Finding]:
+        rng = np.random.default_rng(seed_from(self.random_state))
+        truth, candidates = _truth_of(training), portfolio(training)
+        search = Search(training, truth, thread_count(self.n_jobs), rng)
+        outcome = search.run(
+            candidates, Deadline(_SEARCH_SHARE * deadline.remaining(), deadline.clock), progress
+        )
+        progress(Step("estimating", "Estimating the error"))
+        self.members_, self.evidence_ = outcome.members, weigh(candidates, outcome, truth, rng)
+        return list(findings_about(self.evidence_, truth))
+
+
+class AutoClassifier(AutoLearner, Classifier):
+    """The classifier that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`."""
+
+
+class AutoRegressor(AutoLearner, Regressor):
+    """The regressor that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`."""
+
+
+def _truth_of(training: Training) -> Truth:
+    weights = np.ones(len(training.target)) if training.weights is None else training.weights
+    return Truth(training.target, training.n_classes, weights, group_copies(training.values, training.target))

@@ -1,0 +1,103 @@
+"""What there is to say about a model, as plain data. The report, the terminal and JSON all show this."""
+
+from dataclasses import dataclass
+
+from prudent.auto.evidence import Entry
+from prudent.auto.models import AutoLearner
+from prudent.core.errors import InputError
+from prudent.core.findings import Finding
+from prudent.present.reproduce import Reproduction, reproduction
+from prudent.present.version import VERSION
+from prudent.tables.columns import CategoryColumn, Column, EmptyColumn, NumberColumn
+from prudent.tables.raw import text_of
+from prudent.tables.times import TimeColumn
+
+METRIC_LABELS = {"error": "Error rate", "log_loss": "Log loss", "auc": "AUC", "rmse": "RMSE", "mae": "MAE"}
+
+
+@dataclass(frozen=True)
+class Score:
+    """An estimate with its 95% interval, and what guessing scores."""
+
+    value: float
+    low: float
+    high: float
+    guessing: float
+
+
+@dataclass(frozen=True)
+class ColumnNote:
+    name: str
+    read_as: str
+    has_blanks: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    """It holds no rows, and no cells other than the names of the classes and those that findings quote."""
+
+    target: str | None
+    task: str
+    classes: list[str]
+    n_rows: int
+    n_folds: int
+    verdict: str
+    beats_guessing: bool
+    estimates: dict[str, Score]
+    findings: list[Finding]
+    leaderboard: tuple[Entry, ...]
+    columns: list[ColumnNote]
+    reproduce: Reproduction
+    version: str
+
+
+def summarize(model: AutoLearner) -> Summary:
+    if not isinstance(model, AutoLearner):
+        raise InputError(f"A report needs a model made by learn, not a {type(model).__name__}.")
+    columns, assessment = _column_notes(model), model.evidence_.assessment
+    return Summary(
+        target=getattr(model, "call_", {}).get("target"),
+        task=model._task,
+        classes=[text_of(label) for label in getattr(model, "classes_", ())],
+        n_rows=model.evidence_.n_rows,
+        n_folds=len(model.members_),
+        verdict=model.verdict_,
+        beats_guessing=assessment.beats_guessing,
+        estimates={
+            metric: Score(**vars(assessment.estimates[metric]), guessing=assessment.guessing[metric])
+            for metric in METRIC_LABELS
+            if metric in assessment.estimates
+        },
+        findings=model.findings_,
+        leaderboard=model.evidence_.entries,
+        columns=columns,
+        reproduce=reproduction(model),
+        version=VERSION,
+    )
+
+
+def _column_notes(model: AutoLearner) -> list[ColumnNote]:
+    schema = model._fitted_schema()
+    with_blanks = {
+        feature.column for feature, blanks in zip(schema.features, schema.has_blanks, strict=True) if blanks
+    }
+    return [
+        ColumnNote(name, _read_as(name, kind), name in with_blanks)
+        for name, kind in zip(schema.columns, schema.kinds, strict=True)
+    ]
+
+
+def _read_as(name: str, kind: Column) -> str:
+    match kind:
+        case NumberColumn():
+            return "number"
+        case CategoryColumn(levels=levels, format=None):
+            return "1 category" if len(levels) == 1 else f"{len(levels):,} categories"
+        case CategoryColumn():
+            return "true or false"
+        case TimeColumn() if kind.features(name):
+            return "date or time"
+        case EmptyColumn():
+            return "empty"
+        case _:
+            return "left out"

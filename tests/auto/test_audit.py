@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+import prudent
+from prudent.auto.audit import audit
+from prudent.learners.training import Training
+from prudent.tables.schema import Schema
+
+N_ROWS = 200
+RNG = np.random.default_rng(0)
+NOISE = RNG.normal(size=N_ROWS)
+CLASSES = np.repeat([0, 1], N_ROWS // 2)
+PRICES = RNG.lognormal(12, 1, N_ROWS)
+
+
+def suspects(columns, target):
+    schema, values = Schema.learn({"noise": NOISE, **columns})
+    training = Training(values, schema.n_levels, target, 2 if target is CLASSES else 0)
+    narrower, training, findings = audit(schema, training, keep=())
+    assert training.values.shape[1] == len(narrower.features) == len(schema.features) - len(findings)
+    return {finding.column: finding.kind for finding in findings}
+
+
+@pytest.mark.parametrize(
+    ("cells", "target"),
+    [
+        (np.where(CLASSES, "paid", "unpaid"), CLASSES),
+        (np.where(NOISE > 1, np.nan, 7 - 3 * CLASSES), CLASSES),
+        (np.round(PRICES / 1_000), PRICES),
+        (-np.log(PRICES), PRICES),
+    ],
+)
+def test_the_target_in_disguise_is_a_leak(cells, target):
+    assert suspects({"twin": cells}, target) == {"twin": "leak"}
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("shuffled", RNG.permutation(N_ROWS) + 1_000),
+        ("with gaps", np.cumsum(RNG.integers(1, 50, N_ROWS))),
+        ("customerId", RNG.choice(10**9, N_ROWS, replace=False)),
+    ],
+)
+def test_row_numbers_and_ids_are_found(name, cells):
+    assert suspects({name: cells}, CLASSES) == {name: "identifier"}
+
+
+def test_strong_honest_columns_stay():
+    separating = {"dose": CLASSES + RNG.random(N_ROWS), "paid": RNG.choice(10**9, N_ROWS, replace=False)}
+    assert suspects(separating, CLASSES) == {}
+    assert suspects({"quote": PRICES * RNG.normal(1, 0.02, N_ROWS), "dear": PRICES > 2e5}, PRICES) == {}
+
+
+def test_a_column_left_out_is_not_needed_to_predict_and_keep_overrides():
+    table = {"row": np.arange(N_ROWS), "noise": NOISE, "y": CLASSES}
+    model = prudent.learn(table, "y")
+    assert model.verdict_.startswith("Nothing was learned")
+    assert len(model.predict({"noise": [0.0, None]})) == 2
+    assert prudent.learn(table, "y", keep="row").estimates_["error"].value < 0.05
+
+
+def test_the_only_column_is_kept_with_a_warning():
+    model = prudent.learn({"row": np.arange(N_ROWS), "y": CLASSES}, "y")
+    [finding] = [finding for finding in model.findings_ if finding.column == "row"]
+    assert "Don't trust the estimate" in finding.message
