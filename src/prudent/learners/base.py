@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, r2_score
 
 from prudent.core.arrays import Array, Floats, Ints, read_only
 from prudent.core.deadline import Deadline
@@ -22,7 +23,7 @@ from prudent.learners.training import Training
 from prudent.tables.blanks import Blanks
 from prudent.tables.schema import Schema
 from prudent.tables.sources import Table, as_table
-from prudent.tables.target import Target, Task, read_target
+from prudent.tables.target import Target, Task, read_outcomes, read_target, read_weights
 
 TIE_NUDGE = 1e-12
 
@@ -55,6 +56,15 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
     def warnings(self, X: Any) -> list[str | None]:
         """For each row, None or a warning: an unseen category, or a value far out of range."""
         return self._fitted_schema().warnings(X)
+
+    def validate(self) -> None:
+        """Raise InputError unless the fitted parts fit together, as those from a damaged file may not."""
+        if "schema_" not in vars(self):
+            return
+        self.schema_.validate()
+        self.blanks_.validate()
+        if not np.array_equal(self.blanks_.mixture.n_levels, self.schema_.n_levels):
+            raise InputError("The model of blank cells does not fit the schema.")
 
     @contextmanager
     def _fitting(self) -> Iterator[None]:
@@ -142,12 +152,22 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         labels: Array = self.classes_.take(winners)
         return labels
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a label. Labels are read as in `fit`."""
+        predicted = self.predict_proba(X).argmax(axis=1)
+        return _score(accuracy_score, *read_outcomes(y, self.classes_), predicted, sample_weight)
+
+    def validate(self) -> None:
+        super().validate()
+        if "schema_" in vars(self) and not _is_permutation(self.class_order_, len(self.classes_)):
+            raise InputError("The model's order of classes does not fit its classes.")
+
     def _public_probabilities(self, internal: Floats) -> Floats:
         """Probabilities by class index, put in the order of `classes_`, with ties broken."""
         order = np.array(self.class_order_, dtype=np.int64)
         public = np.empty((len(internal), len(order)))
-        if internal.shape != public.shape:  # The kernel checks no bounds.
-            raise ValueError(f"Expected {len(order)} probabilities per row, not shape {internal.shape}.")
+        if internal.shape != public.shape or not _is_permutation(order, len(order)):
+            raise InputError("The model's probabilities do not fit its classes.")  # Kernels check no bounds.
         _reorder_and_break_ties(read_only(np.ascontiguousarray(internal, dtype=np.float64)), order, public)
         return public
 
@@ -160,6 +180,11 @@ class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """For each row, the expected value of the target."""
         return self._outputs(X)[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² on the rows that have a target. It is read as in `fit`."""
+        predicted = self.predict(X)
+        return _score(r2_score, *read_outcomes(y, None), predicted, sample_weight)
 
 
 def seed_from(random_state: Any) -> int:
@@ -174,8 +199,7 @@ def seed_from(random_state: Any) -> int:
 def _learn_schema(
     table: Table, target: Target, day_first: bool | None, decimal: str | None
 ) -> tuple[Schema, Floats]:
-    if table.n_rows != target.n_rows:
-        raise InputError(f"X has {table.n_rows:,} rows, but y has {target.n_rows:,}.")
+    _require_same_length(table.n_rows, target.n_rows)
     if target.rows is None:
         return Schema.learn(table, day_first, decimal)
     try:
@@ -183,6 +207,21 @@ def _learn_schema(
     except InputError:
         Schema.learn(table, day_first, decimal)  # Fails too, and counts rows as the user does.
         raise
+
+
+def _is_permutation(order: Any, length: int) -> bool:
+    return sorted(order.tolist()) == [*range(length)]
+
+
+def _score(metric: Any, outcomes: Array, known: Array, predicted: Array, sample_weight: Any) -> float:
+    _require_same_length(len(predicted), len(outcomes))
+    weights = None if sample_weight is None else read_weights(sample_weight, len(outcomes))[known]
+    return float(metric(outcomes[known], predicted[known], sample_weight=weights))
+
+
+def _require_same_length(n_rows: int, n_targets: int) -> None:
+    if n_rows != n_targets:
+        raise InputError(f"X has {n_rows:,} rows, but y has {n_targets:,}.")
 
 
 @kernel

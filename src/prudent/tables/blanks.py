@@ -33,7 +33,7 @@ class Blanks:
     def learn(
         cls, values: Floats, n_levels: Ints, has_blanks: Array, weights: Floats | None = None
     ) -> "Blanks":
-        """Only set some rows aside. Most models never meet such a blank, so `mixture` waits until it is read."""
+        """Only set some rows aside. Few models meet such a blank, so `mixture` waits until it is read."""
         blanks = object.__new__(cls)
         vars(blanks).update(fillable=~has_blanks, _waiting=(_sample(values, weights), n_levels))
         return blanks
@@ -84,12 +84,14 @@ def _sample(values: Floats, weights: Floats | None) -> Floats:
     size = min(n_rows, max(_FEWEST_SAMPLED, min(_MOST_SAMPLED, _SAMPLE_CELLS // max(1, n_features))))
     if weights is not None:
         ends = np.cumsum(weights)
-        return values[ends[:-1].searchsorted(_one_in_each_part(size) * ends[-1])]
-    return values.copy("K") if size == n_rows else values[(_one_in_each_part(size) * n_rows).astype(np.intp)]
+        rows: Ints = ends[:-1].searchsorted(_one_in_each_part(size) * ends[-1])
+    else:
+        rows = (_one_in_each_part(size) * n_rows).astype(np.int64)
+    return values.take(rows, axis=0) if values.flags.c_contiguous else values.T.take(rows, axis=1).T
 
 
 @functools.lru_cache(maxsize=8)
-def _one_in_each_part(n_parts: int) -> Floats:
+def _one_in_each_part(n_parts: int) -> Array:
     """A point in each equal part of [0, 1), unevenly, so as not to fall in step with periodic rows."""
-    parts: Floats = np.arange(n_parts, dtype=np.float64)
-    return (parts + (0.5 + parts * (5**0.5 - 1) / 2) % 1) / n_parts
+    parts = np.arange(n_parts)
+    return np.asarray((parts + (0.5 + parts * (5**0.5 - 1) / 2) % 1) / n_parts)

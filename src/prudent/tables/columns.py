@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from prudent.core.arrays import Array, Floats
-from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.tables.features import Feature
 from prudent.tables.levels import UNSEEN, LevelFinder, learn_levels
-from prudent.tables.parsing import Origin, interpret, parse
-from prudent.tables.raw import EXACT_INTEGERS, Coded, Numbers, Raw, Strings, Times, narrow
+from prudent.tables.objects import narrow
+from prudent.tables.parsing import Origin, interpret, parse, require_blank
+from prudent.tables.raw import EXACT_INTEGERS, Coded, Numbers, Raw, Strings, Times
 from prudent.tables.text import BooleanFormat, DateFormat, Format, NumberFormat
 from prudent.tables.times import TimeColumn
 
@@ -37,12 +37,12 @@ class NumberColumn:
     def encode(self, raw: Raw, origin: Origin) -> list[Floats]:
         if isinstance(raw, Coded):
             raw = narrow(raw)
-        if isinstance(raw, Coded | Strings):
+        if isinstance(raw, Coded | Strings) and not _is_boolean(raw):
             raw = parse(raw, BooleanFormat() if _spells_truths(raw) else self.format, origin)
         if isinstance(raw, Coded):
             raw = Numbers(raw.spread(np.array(raw.distinct, dtype=np.float64), np.nan))
         if not isinstance(raw, Numbers):
-            raise InputError(f"Column {origin.name!r} held numbers in training, and now holds times.")
+            return [require_blank(raw, origin, "a number")]
         if self.offset:  # Python's integers neither overflow nor round.
             raw = Numbers(raw.values.astype(object) - self.offset, raw.blank)
         return [raw.floats()]
@@ -78,7 +78,7 @@ class CategoryColumn:
 
     def _coded(self, raw: Raw, origin: Origin) -> Coded:
         coded = raw.coded()
-        if self.format is None or set(map(type, coded.distinct)) <= {bool}:
+        if self.format is None or _is_boolean(coded):
             return coded
         return parse(Coded(coded.codes, coded.texts()), self.format, origin).coded()
 
@@ -127,17 +127,26 @@ class Learned(NamedTuple):
     findings: list[Finding]
 
 
-def learn_column(raw: Raw, origin: Origin) -> Learned:
-    raw, format_ = interpret(raw, origin)
+def learn_column(given: Raw, origin: Origin) -> Learned:
+    raw, format_ = interpret(given, origin)
     if isinstance(raw, Numbers):
         learned = _learn_numbers(raw, format_, origin)
     elif isinstance(raw, Times):
         learned = _learn_times(raw, format_, origin)
+        if format_ is None and raw is not given:
+            message = f"Read as hours and minutes: each cell is a {raw.meaning}."
+            learned.findings.append(Finding("format", origin.name, message))
     else:
         learned = _learn_categories(raw.coded(), origin)
-    if format_ not in (None, NumberFormat(), _AS_PROGRAMS_WRITE, BooleanFormat()) and format_ is not None:
-        learned.findings.insert(0, Finding("format", origin.name, f"Read as {format_.describe()}."))
+    learned.findings[:0] = describe_format(format_, origin)
     return learned
+
+
+def describe_format(format_: Format | None, origin: Origin) -> list[Finding]:
+    """A finding, unless the text was written so plainly that nothing had to be decided."""
+    if format_ is None or format_ in (NumberFormat(), _AS_PROGRAMS_WRITE, BooleanFormat()):
+        return []
+    return [Finding("format", origin.name, f"Read as {format_.describe()}.")]
 
 
 def _learn_numbers(numbers: Numbers, format_: Format | None, origin: Origin) -> Learned:
@@ -166,7 +175,7 @@ def _learn_numbers(numbers: Numbers, format_: Format | None, origin: Origin) -> 
 def _learn_times(times: Times, format_: Format | None, origin: Origin) -> Learned:
     if _all_blank(times.seconds):
         return _learn_empty(times.seconds, origin)
-    kind, values = TimeColumn.learn(times, format_ if isinstance(format_, DateFormat) else None)
+    kind, values = TimeColumn.learn(times, format_ if isinstance(format_, DateFormat) else None, origin)
     left_out = Finding("constant", origin.name, f"Left out: every row has the same {times.meaning}.")
     return Learned(kind, values, [] if values else [left_out])
 
@@ -183,8 +192,7 @@ def _learn_categories(coded: Coded, origin: Origin) -> Learned:
     values = _as_feature(coded, levels.of_text)
     if not levels.names:
         return _learn_empty(values, origin)
-    is_boolean = set(map(type, coded.distinct)) == {bool}
-    kind = CategoryColumn(levels.names, BooleanFormat() if is_boolean else None)
+    kind = CategoryColumn(levels.names, BooleanFormat() if _is_boolean(coded) else None)
     return Learned(kind, [values], levels.findings)
 
 
@@ -203,6 +211,10 @@ def _all_blank(values: Floats) -> bool:
 
 def _n_distinct(values: Array) -> int:
     return len(np.unique(values[~np.isnan(values)]))
+
+
+def _is_boolean(raw: Raw) -> bool:
+    return isinstance(raw, Coded) and all(type(value) is bool for value in raw.distinct)
 
 
 def _spells_truths(text: Coded | Strings) -> bool:

@@ -15,7 +15,7 @@ UNSEEN = -2
 _COMMON = 0.1  # A spelling is common if it has this share of the rows of its commonest variant.
 _SHORT_WORDS = {"no", "ok"}
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?")
-_TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_TRUTHS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
 _MOST_EXAMPLES = 3
 
 
@@ -116,7 +116,7 @@ class LevelFinder:
     """Finds a text's category: as it is spelt, else in another case, else by its value (1, 1.0, true)."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self._two_valued = len(names) <= 2
+        self._is_boolean = all(name.casefold() in _TRUTHS for name in names)
         self._exact = {name: level for level, name in enumerate(names)} | {"": BLANK}
         self._loose: dict[object, int] = {}
         for level, name in enumerate(names):
@@ -134,4 +134,4 @@ class LevelFinder:
         folded = text.casefold()
         if _PLAIN_NUMBER.fullmatch(folded):
             return Decimal(folded)
-        return _TRUTHS.get(folded, folded) if self._two_valued else folded
+        return _TRUTHS.get(folded, folded) if self._is_boolean else folded

@@ -1,24 +1,34 @@
 """Raw columns of text, read as the numbers, dates or Booleans that they spell."""
 
+import math
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
-from prudent.tables.raw import Coded, Raw, Strings, from_objects
+from prudent.tables.objects import from_objects
+from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times
 from prudent.tables.series import from_polars
 from prudent.tables.text import Format, infer_format
+from prudent.tables.text.spellings import MISSING_MARKERS
 
-# How numbers, dates and Booleans can begin. Words that begin otherwise are categories, and are
-# settled without polars, which costs more than this test and whose threads don't survive a fork.
-_OPENING = re.compile(
-    r"\W*(\d|[A-Z]{1,2}\$|[A-Z]{3}\W*\d|(kr|zł)\W*\d|(?i:true|false)\W*$"
+# A cheap test that numbers, dates and Booleans pass. Text that fails it is categories, settled
+# without polars, which costs more and whose threads don't survive a fork.
+_MAY_BE_A_VALUE = re.compile(
+    r"(?![<>]|\d{1,3} ?- ?\d{1,3}$|\d+(?:[A-Z][a-z]{2}|[a-z]{4})[A-Za-z]*$)"  # Not <50, 18-24 or 2Story.
+    r"\W*(\d|[A-Z]{1,2}\$|([A-Z]{3}|kr|zł)\W*\d|(?i:true|false)\W*$"
     r"|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun).*\d)"
 )
 _ENOUGH_TEXTS = 64  # More than the missing markers and stray words that a format allows.
+_MISSING = re.compile(MISSING_MARKERS)
+_CLOCK = re.compile(
+    r"(?i)\s*(?:(-?\d+) days?,? \+?)?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?\s*"
+)
 
 
 class Origin(NamedTuple):
@@ -35,25 +45,43 @@ class Origin(NamedTuple):
 
 def interpret(raw: Raw, origin: Origin) -> tuple[Raw, Format | None]:
     """What a column holds, and the format that read it, if it was text. What is left of text is `Coded`."""
-    if isinstance(raw, Strings) and not _may_have_format(raw.cells.head(_ENOUGH_TEXTS).to_list()):
+    if isinstance(raw, Strings) and not _may_be_values(set(raw.cells.head(_ENOUGH_TEXTS).to_list())):
         raw = raw.coded()
-    if isinstance(raw, Coded):
-        if raw.declared or not _may_have_format(raw.distinct[:_ENOUGH_TEXTS], or_other_types=True):
-            return raw, None
-    elif not isinstance(raw, Strings):
+    if isinstance(raw, Numbers | Times):
+        return raw, None
+    if isinstance(raw, Coded) and (raw.declared or not _may_be_values(raw.distinct[:_ENOUGH_TEXTS])):
         return raw, None
     text = Strings(_cells(raw, origin))
-    format_ = infer_format(text.cells, day_first=origin.day_first, decimal=origin.decimal)
-    if format_ is None:
-        return raw.coded(), None
-    return parse(raw if _is_mixed(raw) else text, format_, origin), format_
+    if format_ := infer_format(text.cells, day_first=origin.day_first, decimal=origin.decimal):
+        return parse(raw if _is_mixed(raw) else text, format_, origin), format_
+    coded = raw.coded()
+    return read_clock(coded) or coded, None
 
 
-def _may_have_format(values: Iterable[object], or_other_types: bool = False) -> bool:
+def _may_be_values(cells: Iterable[object]) -> bool:
     return any(
-        _OPENING.match(value) if isinstance(value, str) else or_other_types and not isinstance(value, bool)
-        for value in values
+        _MAY_BE_A_VALUE.match(cell) if isinstance(cell, str) else not isinstance(cell, bool | None)
+        for cell in cells
     )
+
+
+def read_clock(text: Coded) -> Times | None:
+    """Cells like 14:30 or 2:30 pm as times of day, or durations if any is longer. None for other text."""
+    seconds = list(takewhile(lambda value: value is not None, map(clock_seconds, text.texts())))
+    if len(seconds) < len(text.distinct):
+        return None
+    values = text.spread(seconds, math.nan)
+    return Times("duration" if ((values < 0) | (values >= 24 * 3600)).any() else "time of day", values)
+
+
+def clock_seconds(cell: str) -> float | None:
+    """The seconds that a cell spells; NaN if it is a mark for missing; otherwise None."""
+    if not (found := _CLOCK.fullmatch(cell)):
+        return math.nan if _MISSING.match(cell) else None
+    days, hours, minutes, seconds = (float(field or 0) for field in found.groups()[:4])
+    if half := found[5]:
+        hours = hours % 12 + 12 * (half in "pP")
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
 def parse(raw: Coded | Strings, format_: Format, origin: Origin) -> Raw:
@@ -68,6 +96,16 @@ def parse(raw: Coded | Strings, format_: Format, origin: Origin) -> Raw:
     floats = np.flatnonzero((text.codes < 0) & (raw.codes >= 0))
     values[floats] = [raw.distinct[code] for code in raw.codes[floats]]
     return from_objects(values.tolist())
+
+
+def require_blank(raw: Raw, origin: Origin, expected: str) -> Floats:
+    """NaNs, for a column of the wrong type that is all blank, and so had no reason to have the right one."""
+    coded = raw.coded()
+    texts = coded.texts()
+    filled = np.flatnonzero(coded.spread([not _MISSING.match(text) for text in texts], False))
+    if len(filled):
+        raise origin.error(filled[0], f"training had {expected} here, not {texts[coded.codes[filled[0]]]!r}.")
+    return np.full(len(coded.codes), np.nan)
 
 
 def _is_mixed(raw: Coded | Strings) -> bool:

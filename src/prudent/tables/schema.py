@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,11 @@ from prudent.tables.columns import (
     learn_column,
 )
 from prudent.tables.features import Feature
+from prudent.tables.names import find_columns
 from prudent.tables.parsing import Origin
 from prudent.tables.ranges import far_outside, ranges_of
 from prudent.tables.raw import EXACT_INTEGERS
-from prudent.tables.sources import Table, as_table, find_columns
+from prudent.tables.sources import Table, as_table
 
 _FEW_ROWS = 16  # Up to here, reading cell by cell beats the fixed cost of reading column by column.
 
@@ -103,16 +104,7 @@ class Schema:
         self, X: Any, day_first: bool | None = None, decimal: str | None = None
     ) -> tuple[Floats, bool]:
         """`encode(X)`, and whether any cell is blank, which the search for infinity shows for free."""
-        whole = as_table(X)
-        table = self._needed_columns(whole)
-        values = self._encode_few_rows(table) if table.n_rows <= _FEW_ROWS else None
-        if values is None and self._all_numbers:
-            values = table.matrix()
-        if values is None:
-            columns = self._read(table, day_first, decimal or whole.decimal)
-            values = _stack(
-                [part for kind, raw, origin in columns for part in kind.encode(raw, origin)], table.n_rows
-            )
+        values = self._encode(self._needed_columns(as_table(X)), day_first, decimal)
         has_blanks = np.count_nonzero(np.isfinite(values)) < values.size
         if has_blanks:
             self._refuse_infinity(values)
@@ -122,14 +114,9 @@ class Schema:
         """For each row, why its prediction deserves less trust, or None."""
         table = as_table(X)
         values = self.encode(table, day_first, decimal)
+        unseen = self._unseen(self._needed_columns(table))
         notes = defaultdict(list)
-        for kind, raw, origin in self._read(self._needed_columns(table), day_first, decimal or table.decimal):
-            if isinstance(kind, CategoryColumn):
-                for row, text in kind.unseen(raw, origin).items():
-                    notes[row].append(
-                        f"{origin.name}: {text!r} was not seen in training, and is taken as blank"
-                    )
-        for row, note in self._far_outside(values):
+        for row, note in (*unseen, *self._far_outside(values)):
             notes[row].append(note)
         return ["; ".join(notes[row]) if row in notes else None for row in range(table.n_rows)]
 
@@ -177,27 +164,35 @@ class Schema:
         wanted = [self.names[position] for position in self._needed]
         return table.select(find_columns(wanted, table.names, known=self.names))
 
-    def _read(
-        self, table: Table, day_first: bool | None, decimal: str | None
-    ) -> Iterator[tuple[Column, Any, Origin]]:
-        for index, position in enumerate(self._needed):
-            yield (
-                self.kinds[position],
-                table.column(index),
-                Origin(self.columns[position], day_first, decimal),
-            )
-
     @cached_property
-    def _cell_readers(self) -> list[Callable[[Any], float]] | None:
-        readers = [reader for position in self._needed if (reader := cell_reader(self.kinds[position]))]
-        return readers if readers and len(readers) == len(self._needed) else None
+    def _cell_readers(self) -> list[Callable[[Any], float] | None]:
+        return [cell_reader(self.kinds[position]) for position in self._needed]
 
-    def _encode_few_rows(self, table: Table) -> Floats | None:
-        if (rows := table.rows()) and (readers := self._cell_readers):
-            with suppress(KeyError, TypeError):  # Some cell is not ordinary.
-                cells = [[read(cell) for read, cell in zip(readers, row, strict=True)] for row in rows]
-                return np.array(cells, dtype=np.float64)
-        return None
+    def _encode(self, table: Table, day_first: bool | None, decimal: str | None) -> Floats:
+        """Encode the needed columns by the quickest way that applies: cell by cell, at once, or by column."""
+        rows = table.rows() if table.n_rows <= _FEW_ROWS else None
+        if not rows and self._all_numbers and (matrix := table.matrix()) is not None:
+            return matrix
+        cells = zip(*rows, strict=True) if rows else repeat(None)
+        features: list[Any] = []
+        for index, (read, column) in enumerate(zip(self._cell_readers, cells, strict=False)):
+            try:
+                if read and column:
+                    features.append([*map(read, column)])
+                    continue
+            except (KeyError, TypeError):
+                pass  # Some cell is not ordinary.
+            position = self._needed[index]
+            origin = Origin(self.columns[position], day_first, decimal or table.decimal)
+            features += self.kinds[position].encode(table.column(index), origin)
+        return _stack(features, table.n_rows)
+
+    def _unseen(self, table: Table) -> Iterator[tuple[int, str]]:
+        for index, position in enumerate(self._needed):
+            if isinstance(kind := self.kinds[position], CategoryColumn):
+                origin = Origin(self.columns[position])
+                for row, text in kind.unseen(table.column(index), origin).items():
+                    yield row, f"{origin.name}: {text!r} was not seen in training, and is taken as blank"
 
     def _refuse_infinity(self, values: Floats) -> None:
         if (infinite := np.isinf(values)).any():

@@ -1,22 +1,15 @@
 """A column of any frame library, as a raw column."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from prudent.tables.raw import (
-    Coded,
-    Numbers,
-    Raw,
-    Strings,
-    Times,
-    codes_of,
-    from_numpy,
-    from_objects,
-    narrow,
-    zone_name,
-)
+from prudent.core.arrays import Ints
+from prudent.tables.distinct import shares_objects
+from prudent.tables.objects import from_numpy, from_objects, narrow, zone_name
+from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times
 
 
 def library_of(data: object) -> str:
@@ -52,12 +45,11 @@ def from_polars(cells: pl.Series) -> Raw:
         case pl.String():
             return Strings(cells)
         case pl.Boolean():
-            return Coded(codes_of(cells), [False, True])
+            return Coded(_codes_of(cells), [False, True])
         case pl.Enum():
-            return Coded(codes_of(cells), dtype.categories.to_list(), declared=True)
+            return Coded(_codes_of(cells), dtype.categories.to_list(), declared=True)
         case pl.Categorical():
-            coded = Strings(cells.cast(pl.String)).coded()
-            return Coded(coded.codes, coded.distinct, declared=True)
+            return replace(Strings(cells.cast(pl.String)).coded(), declared=True)
         case pl.Date() | pl.Datetime() | pl.Duration():
             return _in_zone(from_numpy(cells.to_numpy()), getattr(dtype, "time_zone", None))
         case pl.Time():
@@ -71,6 +63,9 @@ def from_pandas(cells: Any) -> Raw:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_numpy(cells.to_numpy())
     array = getattr(cells, "array", cells)
+    holds_objects = isinstance(dtype, np.dtype) or getattr(dtype, "storage", None) == "python"
+    if holds_objects and shares_objects(objects := np.asarray(array)):
+        return from_numpy(objects)
     if dtype.name == "category":
         return Coded(array.codes, dtype.categories.tolist(), declared=True)
     if dtype.kind in "fiu":
@@ -83,7 +78,7 @@ def from_pandas(cells: Any) -> Raw:
         return from_arrow(array.__arrow_array__())
     try:
         codes, distinct = array.factorize()
-    except (TypeError, NotImplementedError):  # Cells that pandas can't hash, such as lists.
+    except (TypeError, NotImplementedError):  # Cells that can't be hashed, such as lists.
         return from_objects(array.tolist())
     return narrow(Coded(codes, np.asarray(distinct, dtype=object).tolist()))
 
@@ -91,8 +86,13 @@ def from_pandas(cells: Any) -> Raw:
 def from_arrow(cells: Any) -> Raw:
     if not hasattr(cells.type, "index_type"):
         return from_polars(pl.Series(cells))
-    coded = from_polars(pl.Series(cells.cast(cells.type.value_type))).coded()
-    return Coded(coded.codes, coded.distinct, declared=True)
+    return replace(from_polars(pl.Series(cells.cast(cells.type.value_type))).coded(), declared=True)
+
+
+def _codes_of(cells: pl.Series) -> Ints:
+    """The integers behind an Enum or Boolean column, with -1 for a blank."""
+    codes = cells.to_physical()
+    return (codes.cast(pl.Int64).fill_null(-1) if codes.has_nulls() else codes).to_numpy().astype(np.int64)
 
 
 def _in_zone(times: Raw, zone: str | None) -> Times:

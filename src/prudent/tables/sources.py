@@ -2,9 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -12,11 +10,15 @@ import polars as pl
 from scipy import sparse
 
 from prudent.core.arrays import Array, Floats
-from prudent.core.errors import InputError, did_you_mean
+from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.tables.files import Cells, read_cells
-from prudent.tables.raw import EXACT_INTEGERS, Raw, from_numpy
+from prudent.tables.names import distinct_names, find_columns
+from prudent.tables.objects import from_numpy
+from prudent.tables.raw import EXACT_INTEGERS, Raw
 from prudent.tables.series import from_any, from_pandas, from_polars, library_of
+
+__all__ = ["Table", "as_table", "find_columns"]
 
 MOST_SPARSE_CELLS = 250_000_000  # 2 GB once dense.
 
@@ -42,7 +44,7 @@ class Table(ABC):
         return None
 
     def select(self, positions: list[int]) -> "Table":
-        return _Columns(None, [self.column(position) for position in positions], self.n_rows)
+        return _Selection(self, positions)
 
     def take(self, rows: Array) -> "Table":
         return _Subset(self, rows)
@@ -72,33 +74,26 @@ class _Array(Table):
     def rows(self) -> Sequence[Sequence[Any]] | None:
         return self.cells.tolist() if self.cells.dtype.kind in "OU" else None
 
-    def select(self, positions: list[int]) -> Table:
-        return _Array(self.cells[:, positions])
-
 
 class _Pandas(Table):
     def __init__(self, frame: Any) -> None:
-        self.frame = frame
-        self.names = _distinct_names(frame.columns.tolist())
+        self.frame, self.labels = frame, frame.columns.tolist()
+        self.names = distinct_names(self.labels)
         self.n_rows, self.n_columns = len(frame), len(self.names)
 
-    @cached_property
-    def _series(self) -> list[Any]:
-        return [series for _, series in self.frame.items()]
-
     def column(self, position: int) -> Raw:
-        return from_pandas(self._series[position])
+        if self.frame.columns.is_unique:  # By label takes half the time.
+            return from_pandas(self.frame[self.labels[position]])
+        return from_pandas(self.frame.iloc[:, position])
 
     def matrix(self) -> Floats | None:
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(self.frame.dtypes.array)):
+        dtypes = set(self.frame.dtypes.to_numpy())
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
             return _contiguous(self.frame.to_numpy(np.float64))
         return None
 
     def rows(self) -> Sequence[Sequence[Any]]:
         return list(self.frame.to_numpy(object).tolist())
-
-    def select(self, positions: list[int]) -> Table:
-        return _Pandas(self.frame.take(positions, axis=1))
 
 
 class _Polars(Table):
@@ -118,17 +113,40 @@ class _Polars(Table):
     def rows(self) -> Sequence[Sequence[Any]]:
         return self.frame.rows()
 
-    def select(self, positions: list[int]) -> Table:
-        return _Polars(pl.DataFrame([self.frame.to_series(position) for position in positions]))
-
 
 class _Columns(Table):
-    def __init__(self, names: Iterable[object] | None, columns: list[Raw], n_rows: int) -> None:
-        self.names = None if names is None else _distinct_names(names)
-        self.columns, self.n_rows, self.n_columns = columns, n_rows, len(columns)
+    def __init__(self, names: Iterable[object], columns: Iterable[Any]) -> None:
+        self.names, self.columns = distinct_names(names), list(columns)
+        lengths = {len(cells) if _is_sequence(cells) else -1 for cells in self.columns}
+        if len(lengths) > 1 or -1 in lengths:
+            raise InputError("The columns of X must be sequences of one length. Give one row as [row].")
+        self.n_rows, self.n_columns = max(lengths, default=0), len(self.columns)
 
     def column(self, position: int) -> Raw:
-        return self.columns[position]
+        return from_any(self.columns[position])
+
+
+class _Arrow(_Columns):
+    def rows(self) -> Sequence[Sequence[Any]] | None:
+        if any(str(cells.type).startswith(("time", "duration")) for cells in self.columns):
+            return None  # Python's types can't hold nanoseconds.
+        return list(zip(*(cells.to_pylist() for cells in self.columns), strict=True))
+
+
+class _Selection(Table):
+    def __init__(self, whole: Table, positions: list[int]) -> None:
+        self.whole, self.positions = whole, positions
+        self.n_rows, self.n_columns, self.decimal = whole.n_rows, len(positions), whole.decimal
+
+    def column(self, position: int) -> Raw:
+        return self.whole.column(self.positions[position])
+
+    def matrix(self) -> Floats | None:
+        matrix = self.whole.matrix()
+        return None if matrix is None else _contiguous(matrix[:, self.positions])
+
+    def rows(self) -> Sequence[Sequence[Any]] | None:
+        return [[row[position] for position in self.positions] for row in self.whole.rows() or ()]
 
 
 class _Subset(Table):
@@ -161,34 +179,27 @@ def as_table(data: Any, *, sheet: str | int | None = None, encoding: str | None 
     if library == "pandas" and data.ndim == 2:
         return _Pandas(data)
     if library == "pyarrow" and hasattr(data, "column_names"):
-        return _from_columns(data.column_names, data.columns)
+        return _Arrow(data.column_names, data.columns)
     if sparse.issparse(data):
         return _from_sparse(data)
     if isinstance(data, Mapping):
-        return _from_columns(data.keys(), data.values())
+        return _Columns(data.keys(), data.values())
     if isinstance(data, list | tuple):
         return _from_rows(data)
     cells = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if names := cells.dtype.names:
-        return _from_columns(names, [cells[name] for name in names])
+        return _Columns(names, [cells[name] for name in names])
     return _Array(cells)
 
 
-def _from_columns(names: Iterable[object], columns: Iterable[Any]) -> Table:
-    columns = list(columns)
-    lengths = {
-        len(column) if hasattr(column, "__len__") and not isinstance(column, str) else -1
-        for column in columns
-    }
-    if len(lengths) > 1 or -1 in lengths:
-        raise InputError("The columns of X must be sequences of one length. Give one row as [row].")
-    return _Columns(names, [from_any(column) for column in columns], max(lengths, default=0))
+def _is_sequence(cells: object) -> bool:
+    return isinstance(cells, Sized) and not isinstance(cells, str | Mapping)
 
 
 def _from_rows(rows: Sequence[Any]) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
         names = dict.fromkeys(name for row in rows for name in row)
-        return _from_columns(names, [[row.get(name) for row in rows] for name in names])
+        return _Columns(names, [[row.get(name) for row in rows] for name in names])
     cells = np.array(rows, dtype=object)  # Left to itself, NumPy would turn mixed rows into text.
     if cells.ndim == 1 and len(cells) and isinstance(cells[0], list | tuple):
         raise InputError("The rows of X differ in length. Write None for a blank cell.")
@@ -211,35 +222,3 @@ def _from_sparse(matrix: Any) -> Table:
 def _contiguous(cells: Array) -> Floats:
     floats = np.asarray(cells, dtype=np.float64)
     return floats if floats.flags.forc else np.ascontiguousarray(floats)
-
-
-def _distinct_names(labels: Iterable[object]) -> tuple[str, ...]:
-    """Labels as text. A name that comes again is numbered: price, price_2, price_3."""
-    names = list(map(str, labels))
-    taken = set(names)
-    if len(taken) < len(names):
-        seen: Counter[str] = Counter()
-        for position, name in enumerate(names):
-            seen[name] += 1
-            if seen[name] > 1:
-                while (numbered := f"{name}_{seen[name]}") in taken:
-                    seen[name] += 1
-                names[position] = numbered
-                taken.add(numbered)
-    return tuple(names)
-
-
-def find_columns(wanted: Iterable[str], present: Sequence[str], known: Iterable[str] = ()) -> list[int]:
-    """Where each wanted name is. Case and padding may differ, unless that makes another `known` name."""
-    positions = {name: position for position, name in enumerate(present)}
-    wanted = list(wanted)
-    if missing := [name for name in wanted if name not in positions]:
-        spare = sorted(set(present).difference(wanted, known))
-        for name in missing:
-            matches = [other for other in spare if other.strip().casefold() == name.strip().casefold()]
-            if len(matches) != 1:
-                hint = did_you_mean(name, spare)
-                raise InputError(f"Column {name!r} is missing, and the model needs it.{hint}")
-            positions[name] = positions[matches[0]]
-            spare.remove(matches[0])
-    return [positions[name] for name in wanted]

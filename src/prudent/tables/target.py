@@ -10,18 +10,24 @@ from sklearn.exceptions import DataConversionWarning
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
-from prudent.tables.columns import PLAIN_NUMBERS, NumberColumn
-from prudent.tables.levels import learn_levels
+from prudent.tables.columns import PLAIN_NUMBERS, describe_format
+from prudent.tables.labels import (
+    find_labels,
+    number_classes,
+    read_labels,
+    refuse_infinity,
+    sort_labels,
+    typed_labels,
+)
+from prudent.tables.levels import BLANK
 from prudent.tables.parsing import Origin, interpret
-from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times, text_of
+from prudent.tables.raw import Numbers, Raw, Times
 from prudent.tables.series import from_any
 from prudent.tables.sources import as_table
-from prudent.tables.text import NumberFormat
 
 Task: TypeAlias = Literal["classification", "regression"]
 
 MOST_NUMBERED_CLASSES = 10
-_SMALL_LABELS = 1024  # Labels from 0 to here are counted in place, which is quicker than sorting them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +87,9 @@ def read_target(
         values = _quantities(raw, origin, findings)
         blank = np.isnan(values)
     else:
-        coded = _labels(_typed(raw, origin) if from_text else raw, origin, findings, any_number=from_text)
+        coded = read_labels(
+            typed_labels(raw, origin) if from_text else raw, origin, findings, any_number=from_text
+        )
         values, blank = coded.codes, coded.codes < 0
     n_rows = len(values)
     weights = None if sample_weight is None else read_weights(sample_weight, n_rows, decimal)
@@ -90,9 +98,19 @@ def read_target(
         values, weights = values[rows], None if weights is None else weights[rows]
     if task == "regression":
         return Target(np.array(values), weights, n_rows, rows, tuple(findings))
-    values, labels = _number_classes(values, coded.distinct, weights, origin)
-    order = np.argsort(labels) if _are_comparable(labels) else np.argsort(list(map(text_of, labels)))
+    values, labels = number_classes(values, coded.distinct, weights, origin)
+    order = sort_labels(labels)
     return Target(values, weights, n_rows, rows, tuple(findings), labels[order], np.argsort(order))
+
+
+def read_outcomes(y: Any, classes: Array | None) -> tuple[Array, Array]:
+    """Later values of a target, as positions in `classes` or as numbers; and which rows have one."""
+    raw, origin = _one_column(y, "y", None)
+    if classes is None:
+        values = _quantities(raw, origin, [])
+        return values, ~np.isnan(values)
+    positions = find_labels(raw, classes)
+    return positions, positions != BLANK
 
 
 def read_weights(sample_weight: Any, n_rows: int, decimal: str | None = None) -> Floats:
@@ -129,55 +147,13 @@ def _one_column(cells: Any, role: str, decimal: str | None) -> tuple[Raw, Origin
 
 
 def _quantities(raw: Raw, origin: Origin, findings: list[Finding]) -> Floats:
-    if not isinstance(raw, Numbers):
-        raw, format_ = interpret(raw, origin)
-        if isinstance(format_, NumberFormat) and format_ not in (NumberFormat(), PLAIN_NUMBERS.format):
-            findings.append(Finding("format", origin.name, f"Read as {format_.describe()}."))
+    raw, format_ = interpret(raw, origin)
+    findings += describe_format(format_, origin)
     if isinstance(raw, Times):
         raise _time_error(origin)
-    [values] = NumberColumn().encode(raw, origin)
-    _refuse_infinity(values, origin)
+    [values] = PLAIN_NUMBERS.encode(raw, origin)
+    refuse_infinity(values, origin)
     return values
-
-
-def _typed(raw: Raw, origin: Origin) -> Raw:
-    """Text labels as the numbers or Booleans that they spell, unless some label would be lost."""
-    if not isinstance(raw, Strings):
-        return raw
-    typed, format_ = interpret(raw, origin)
-    if format_ is None or isinstance(typed, Times) or getattr(format_, "strays", False):
-        return Strings(raw.cells.str.strip_chars())
-    return typed
-
-
-def _labels(raw: Raw, origin: Origin, findings: list[Finding], any_number: bool) -> Coded:
-    """The labels, with one distinct value per class: the commonest spelling, as the user wrote it."""
-    if isinstance(raw, Numbers):
-        return _numbered_labels(raw, origin, any_number)
-    coded = raw.coded()
-    counts, texts = coded.counts().tolist(), coded.texts()
-    levels = learn_levels(texts, counts, origin.name)
-    findings.extend(levels.findings)
-    rarest_first = sorted(range(len(texts)), key=lambda index: (-counts[index], texts[index]), reverse=True)
-    label_of = {levels.of_text[index]: coded.distinct[index] for index in rarest_first}
-    codes = coded.spread(np.array(levels.of_text, dtype=np.int64), -1)
-    return Coded(codes, [label_of[level] for level in range(len(levels.names))])
-
-
-def _numbered_labels(numbers: Numbers, origin: Origin, any_number: bool) -> Coded:
-    values = numbers.values
-    if values.dtype.kind == "f":
-        floats = numbers.floats()
-        _refuse_infinity(floats, origin)
-        if not any_number and (fractions := floats > np.floor(floats)).any():
-            problem = "is continuous, not a class (Unknown label type). Use a regressor, or labels as text."
-            raise origin.error(int(fractions.argmax()), f"{floats[fractions][0]} {problem}")
-    elif (
-        numbers.blank is None and len(values) and values.min() >= 0 and (top := values.max()) < _SMALL_LABELS
-    ):
-        return Coded(values.astype(np.int64), list(np.arange(int(top) + 1, dtype=values.dtype)))
-    coded = numbers.coded()
-    return Coded(coded.codes, list(np.array(coded.distinct, dtype=values.dtype)))
 
 
 def _rows_taking_part(
@@ -197,45 +173,6 @@ def _rows_taking_part(
             "Every sample_weight is zero. At least one row with a target needs a weight above zero."
         )
     return rows if len(rows) < len(blank) else None
-
-
-def _number_classes(
-    codes: Array, labels: list[Any], weights: Floats | None, origin: Origin
-) -> tuple[Ints, Array]:
-    """Each row's class index, and the label of each class."""
-    totals = np.bincount(codes, weights).tolist()
-    present = [code for code, total in enumerate(totals) if total > 0]
-    if len(present) == 1:
-        raise InputError(
-            f"The target {origin.name!r} has only one class, {text_of(labels[present[0]])!r}. "
-            "Learning needs rows of at least two."
-        )
-    if len({totals[code] for code in present}) < len(present):
-        first_row = np.full(len(totals), len(codes))
-        np.minimum.at(first_row, codes, np.arange(len(codes)))
-        present.sort(key=first_row.__getitem__)
-    present.sort(key=totals.__getitem__, reverse=True)
-    index_of = np.zeros(len(totals), dtype=np.int64)
-    index_of[present] = range(len(present))
-    return index_of.take(codes), _label_array([labels[code] for code in present])
-
-
-def _label_array(labels: list[Any]) -> Array:
-    """Numbers and Booleans in their own dtype, and all else as objects."""
-    if len(set(map(type, labels))) == 1 and isinstance(labels[0], int | float | np.number | np.bool_):
-        return np.array(labels)
-    return np.fromiter(labels, dtype=object, count=len(labels))
-
-
-def _are_comparable(labels: Array) -> bool:
-    return labels.dtype != object or len(set(map(type, labels))) == 1
-
-
-def _refuse_infinity(values: Floats, origin: Origin) -> None:
-    if (infinite := np.isinf(values)).any():
-        raise origin.error(
-            int(infinite.argmax()), "the target can't be infinity. Correct it, or leave it blank."
-        )
 
 
 def _time_error(origin: Origin) -> InputError:

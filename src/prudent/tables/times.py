@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from prudent.core.arrays import Array, Floats, Ints
-from prudent.core.errors import InputError
 from prudent.tables.features import Feature
-from prudent.tables.parsing import Origin, parse
-from prudent.tables.raw import Coded, Meaning, Numbers, Raw, Strings, Times, narrow
+from prudent.tables.objects import narrow
+from prudent.tables.parsing import Origin, clock_seconds, parse, read_clock, require_blank
+from prudent.tables.raw import Coded, Meaning, Raw, Strings, Times
 from prudent.tables.text import DateFormat
 
 _DAY = 86_400
@@ -37,13 +37,13 @@ def _months(days: Ints) -> Array:
     return days.astype("datetime64[D]").astype("datetime64[M]")
 
 
-_PARTS: dict[str, Callable[[Floats], Floats]] = {
-    "value": lambda seconds: seconds,
+_CALENDAR: dict[str, Callable[[Floats], Floats]] = {
     "month": _per_day(lambda days: _months(days).view(np.int64) % 12 + 1),
     "weekday": _per_day(lambda days: (days + 3) % 7 + 1),  # Monday is 1, and 1970 began on a Thursday.
     "day": _per_day(lambda days: days - _months(days).astype("datetime64[D]").view(np.int64) + 1),
     "time of day": lambda seconds: np.round(seconds - _DAY * np.floor(seconds / _DAY), 6),
 }
+_PARTS = {"value": lambda seconds: seconds} | _CALENDAR
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,17 @@ class TimeColumn:
     format: DateFormat
 
     @classmethod
-    def learn(cls, times: Times, format_: DateFormat | None) -> tuple["TimeColumn", list[Floats]]:
+    def learn(
+        cls, times: Times, format_: DateFormat | None, origin: Origin
+    ) -> tuple["TimeColumn", list[Floats]]:
         zone = times.zone and (times.zone if _is_zone(times.zone) else "UTC")
         seconds = _on_clock(times, zone)
-        candidates = _PARTS if times.meaning == "date" else ["value"]
-        parts = {name: values for name in candidates if _varies(values := _PARTS[name](seconds))}
-        format_ = format_ or DateFormat(zoned=zone is not None, offsets=zone not in (None, "UTC"))
+        parts = {"value": seconds} if (seconds != seconds[0]).any() else {}  # A blank differs from all.
+        if times.meaning == "date":
+            parts |= {name: values for name, part in _CALENDAR.items() if _varies(values := part(seconds))}
+        format_ = format_ or DateFormat(
+            origin.day_first, zoned=zone is not None, offsets=zone not in (None, "UTC")
+        )
         return cls(times.meaning, tuple(parts), zone, format_), list(parts.values())
 
     def features(self, name: str) -> list[Feature]:
@@ -77,10 +82,8 @@ class TimeColumn:
             raw = narrow(raw)
         if isinstance(raw, Coded | Strings):
             raw = self._parse(raw, origin)
-        if isinstance(raw, Numbers) and np.isnan(blanks := raw.floats()).all():
-            return [blanks] * len(self.parts)
         if not isinstance(raw, Times) or raw.meaning != self.meaning:
-            raise InputError(f"Column {origin.name!r} held a {self.meaning} in training, and now does not.")
+            return [require_blank(raw, origin, f"a {self.meaning}")] * len(self.parts)
         seconds = _on_clock(raw, self.zone)
         return [_PARTS[part](seconds) for part in self.parts]
 
@@ -88,12 +91,9 @@ class TimeColumn:
         if self.meaning == "date":
             return parse(text, self.format, origin)
         coded = text.coded()
-        coded = coded.keeping([bool(cell.strip()) for cell in coded.texts()])
-        try:
-            clock_times = [dt.time.fromisoformat(cell.strip()) for cell in coded.texts()]
-        except ValueError as error:
-            raise InputError(f"Column {origin.name!r} held a {self.meaning} in training. {error}.") from None
-        return narrow(Coded(coded.codes, clock_times))
+        if times := read_clock(coded):
+            return Times(self.meaning, times.seconds)
+        return coded.keeping([clock_seconds(cell) is None for cell in coded.texts()])  # What to complain of.
 
     def is_valid(self) -> bool:
         known = self.meaning in ("date", "time of day", "duration") and set(self.parts) <= set(_PARTS)
@@ -101,8 +101,7 @@ class TimeColumn:
 
 
 def _varies(values: Floats) -> bool:
-    """Whether the values differ, or only some are blank."""
-    return bool((values != values[0]).any()) and not np.isnan(values).all()
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
 def _is_zone(name: str) -> bool:
