@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
-from itertools import takewhile
+from collections.abc import Collection
+from itertools import filterfalse, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +12,17 @@ import polars as pl
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
 from prudent.tables.objects import from_objects
-from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times
+from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times, text_of
 from prudent.tables.series import from_polars
 from prudent.tables.text import Format, infer_format
 from prudent.tables.text.spellings import MISSING_MARKERS
 
-# A cheap test that numbers, dates and Booleans pass. Text that fails it is categories, settled
-# without polars, which costs more and whose threads don't survive a fork.
-_MAY_BE_A_VALUE = re.compile(
-    r"(?![<>]|\d{1,3} ?- ?\d{1,3}$|\d+(?:[A-Z][a-z]{2}|[a-z]{4})[A-Za-z]*$)"  # Not <50, 18-24 or 2Story.
+_OPENS_A_VALUE = re.compile(
     r"\W*(\d|[A-Z]{1,2}\$|([A-Z]{3}|kr|zł)\W*\d|(?i:true|false)\W*$"
     r"|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun).*\d)"
 )
+_BAND = re.compile(r".*[<>]|\d{1,3} ?- ?\d{1,3}$|\d+ ?[A-Z]?[a-z]{3,}$")  # <50, 18-24, 36 months.
+_FEW_BANDS = 30
 _ENOUGH_TEXTS = 64  # More than the missing markers and stray words that a format allows.
 _MISSING = re.compile(MISSING_MARKERS)
 _CLOCK = re.compile(
@@ -58,11 +57,18 @@ def interpret(raw: Raw, origin: Origin) -> tuple[Raw, Format | None]:
     return read_clock(coded) or coded, None
 
 
-def _may_be_values(cells: Iterable[object]) -> bool:
-    return any(
-        _MAY_BE_A_VALUE.match(cell) if isinstance(cell, str) else not isinstance(cell, bool | None)
-        for cell in cells
-    )
+def _may_be_values(distinct: Collection[object]) -> bool:
+    """A cheap test that numbers, dates and Booleans pass.
+
+    Text that fails it is settled without polars, which costs more and whose threads don't survive a fork.
+    """
+    texts = [text_of(cell) for cell in distinct if not isinstance(cell, bool | None)]
+    values = [*filter(_OPENS_A_VALUE.match, texts)]
+    if len(texts) <= _FEW_BANDS:
+        values = [*filterfalse(_BAND.match, values)]
+    # A long column's few stray words may all be among its first texts.
+    share = 0.5 if len(distinct) >= _ENOUGH_TEXTS else 0.85
+    return len(values) > 0 and len(values) >= share * sum(not _MISSING.match(text) for text in texts)
 
 
 def read_clock(text: Coded) -> Times | None:
