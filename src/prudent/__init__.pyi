@@ -1,3 +1,4 @@
+from . import theory as theory
 from .auto.learning import learn as learn
 from .auto.models import AutoClassifier as AutoClassifier
 from .auto.models import AutoRegressor as AutoRegressor
