@@ -1,5 +1,6 @@
 """Class labels of any type, as class indices that don't depend on what the classes are called."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -93,9 +94,11 @@ def _label_array(labels: list[Any]) -> Array:
 
 
 def sort_labels(labels: Array) -> Ints:
-    """The order that sorts them: by their text, if their types are mixed."""
-    comparable = labels.dtype != object or len(set(map(type, labels))) == 1
-    return np.argsort(labels if comparable else list(map(text_of, labels)))
+    """The order that sorts them: by their text, if their types are mixed or have no order."""
+    if labels.dtype != object or len(set(map(type, labels))) == 1:
+        with suppress(TypeError):
+            return np.argsort(labels)
+    return np.argsort(list(map(text_of, labels)))
 
 
 def find_labels(raw: Raw, classes: Array) -> Ints:
