@@ -53,18 +53,35 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
     def predict_rows(self, values: Floats) -> Floats:
         """For encoded rows, in C order: a probability per class index, or one column of numbers."""
 
+    @abstractmethod
+    def check_fit(self, n_features: int, n_classes: int) -> None:
+        """Raise InputError unless `predict_rows` is safe, and gives these classes (0 for a quantity)."""
+
     def warnings(self, X: Any) -> list[str | None]:
         """For each row, None or a warning: an unseen category, or a value far out of range."""
         return self._fitted_schema().warnings(X)
 
     def validate(self) -> None:
         """Raise InputError unless the fitted parts fit together, as those from a damaged file may not."""
-        if "schema_" not in vars(self):
+        check_parameters(self, self._parameter_rules)
+        if "schema_" not in vars(self):  # A member, on which its owner calls `check_fit`.
             return
         self.schema_.validate()
         self.blanks_.validate()
         if not np.array_equal(self.blanks_.mixture.n_levels, self.schema_.n_levels):
             raise InputError("The model of blank cells does not fit the schema.")
+        names = tuple(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+        if (names, self.n_features_in_) != (self.schema_.names, len(self.schema_.kinds)):
+            raise InputError("The model's columns do not fit the schema.")
+        self.check_fit(len(self.schema_.features), self._checked_class_count())
+
+    def _checked_class_count(self) -> int:
+        if self._task == "regression" and not vars(self).keys() & {"classes_", "class_order_"}:
+            return 0
+        n_classes = len(self.classes_) if self._task == "classification" and self.classes_.ndim == 1 else 0
+        if not (len(set(self.classes_)) == n_classes > 1 and _is_permutation(self.class_order_, n_classes)):
+            raise InputError("The model's order of classes does not fit its classes.")
+        return n_classes
 
     @contextmanager
     def _fitting(self) -> Iterator[None]:
@@ -156,11 +173,6 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         """The accuracy on the rows that have a label. Labels are read as in `fit`."""
         predicted = self.predict_proba(X).argmax(axis=1)
         return _score(accuracy_score, *read_outcomes(y, self.classes_), predicted, sample_weight)
-
-    def validate(self) -> None:
-        super().validate()
-        if "schema_" in vars(self) and not _is_permutation(self.class_order_, len(self.classes_)):
-            raise InputError("The model's order of classes does not fit its classes.")
 
     def _public_probabilities(self, internal: Floats) -> Floats:
         """Probabilities by class index, put in the order of `classes_`, with ties broken."""

@@ -1,0 +1,82 @@
+"""Every class that a model file may name, and what each learner keeps of its fit.
+
+A file holds these names and never an import path, so it can't reach any other code, and a class
+may move to another module. A module is imported only when a file names one of its classes.
+"""
+
+import importlib
+from typing import Any
+
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.findings import Finding
+from prudent.tables.blanks import Blanks
+from prudent.tables.schema import Schema
+
+
+class Absent:
+    """Stands for the value of an attribute that a model does not have."""
+
+
+# Fitted attributes and their types. A type from a module that not every model needs is given as
+# `object`, and left to the learner's `check_fit`.
+Attributes = dict[str, Any]
+
+# What `fit` adds to `fit_rows`. The members of an ensemble have none of it.
+READING: Attributes = {
+    "schema_": Schema,
+    "blanks_": Blanks,
+    "findings_": list[Finding],
+    "n_features_in_": int,
+    "feature_names_in_": Array | Absent,
+    "classes_": Array | Absent,
+    "class_order_": Ints | Absent,
+}
+
+_TREE = {"trees_": object, "ccp_alpha_": float}
+_FOREST = {"trees_": object, "oob_score_": float | Absent, "out_of_bag_": Floats | Absent}
+_BOOSTED = {
+    "trees_": object,
+    "baseline_": Floats,
+    "n_classes_": int,
+    "n_iter_": int,
+    "validation_loss_": Floats,
+}
+_AUTO = {"members_": object, "evidence_": object, "call_": dict[str, Any] | Absent}
+
+LEARNERS: dict[str, tuple[str, Attributes]] = {
+    "AutoClassifier": ("auto.models", _AUTO),
+    "AutoRegressor": ("auto.models", _AUTO),
+    "BoostedTreesClassifier": ("learners.trees.boosted", _BOOSTED),
+    "BoostedTreesRegressor": ("learners.trees.boosted", _BOOSTED),
+    "ForestClassifier": ("learners.trees.forest", _FOREST),
+    "ForestRegressor": ("learners.trees.forest", _FOREST),
+    "TreeClassifier": ("learners.trees.single", _TREE),
+    "TreeRegressor": ("learners.trees.single", _TREE),
+}
+
+# Dataclasses. Their own annotations say what their fields hold.
+PARTS = {
+    "Assessment": "stats.estimates",
+    "Blanks": "tables.blanks",
+    "BooleanFormat": "tables.text",
+    "CategoryColumn": "tables.columns",
+    "DateFormat": "tables.text",
+    "EmptyColumn": "tables.columns",
+    "Entry": "auto.evidence",
+    "Estimate": "stats.intervals",
+    "Evidence": "auto.evidence",
+    "Finding": "core.findings",
+    "Mixture": "tables.mixture",
+    "NumberColumn": "tables.columns",
+    "NumberFormat": "tables.text",
+    "Schema": "tables.schema",
+    "TextColumn": "tables.columns",
+    "TimeColumn": "tables.times",
+    "Trees": "learners.trees.nodes",
+}
+
+
+def class_named(name: str) -> Any:
+    """The class, or None if the name is in neither table."""
+    module = LEARNERS[name][0] if name in LEARNERS else PARTS.get(name)
+    return module and getattr(importlib.import_module(f"prudent.{module}"), name)
