@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: test lint
+.PHONY: test lint demo
 
 test: .venv/dev-installed
 	.venv/bin/python -m pytest -q
@@ -10,6 +10,12 @@ lint: .venv/dev-installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+demo: .venv/installed
+	.venv/bin/python examples/write_demo_tables.py
+	.venv/bin/prudent learn demo/breast_cancer.csv --target diagnosis --budget 20 --out demo
+	.venv/bin/prudent predict demo/model.prudent demo/new_cases.csv --out demo/predictions.csv
+	cut -d, -f31- demo/predictions.csv
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

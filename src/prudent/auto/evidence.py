@@ -67,7 +67,7 @@ def weigh(
 def findings_about(evidence: Evidence, truth: Truth) -> Iterator[Finding]:
     if n_copies := evidence.n_rows - int(truth.groups.max()) - 1:
         message = (
-            f"Rows that repeat an earlier one: {n_copies:,} of {evidence.n_rows:,}. "
+            f"Rows that repeat an earlier one in the columns used: {n_copies:,} of {evidence.n_rows:,}. "
             "Each shared a fold with its original, so the estimate is for rows not seen before."
         )
         yield Finding("copied_rows", None, message)

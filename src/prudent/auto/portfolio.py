@@ -10,7 +10,7 @@ from prudent.learners.trees.boosted import BoostedTreesClassifier, BoostedTreesR
 from prudent.learners.trees.forest import ForestClassifier, ForestRegressor
 from prudent.learners.trees.single import TreeClassifier, TreeRegressor
 
-_QUICK_CELLS = 500_000  # The first candidate ignores the clock, so it sees no more cells than this.
+_QUICK_CELLS = 500_000  # The first candidate ignores the clock, so on a big table it sees this many cells.
 _FOREST_LEAVES = 5_000  # About the most in one tree, which bounds the size of the model.
 _BOOSTED_TREES = 2_000  # The most in one fold's model, over all classes.
 
@@ -36,7 +36,7 @@ def portfolio(training: Training) -> list[Candidate]:
         _forest(training, "Forest"),
         _boosted(training, "Shallow boosted trees", rounds=1_000, rate=0.1, leaves=5, columns=0.5),
     ]
-    if n_rows > quick_rows:
+    if n_rows > 2 * quick_rows:
         candidates.insert(0, _tree(training, f"Tree on {quick_rows:,} rows", quick_rows))
     if n_rows >= 5_000:
         candidates.append(_boosted(training, "Deep boosted trees", 500, rate=0.06, leaves=127, columns=0.6))

@@ -23,7 +23,7 @@ def verdict(assessment: Assessment) -> str:
 
 def _headline(assessment: Assessment, no_fewer_errors: bool) -> str:
     if not assessment.beats_guessing:
-        return "Nothing was learned: the model is not clearly better than guessing."
+        return "Nothing was learned that chance can't explain: the model is not clearly better than guessing."
     if not no_fewer_errors:
         return "The model is better than guessing."
     if "error" in assessment.estimates:

@@ -75,7 +75,7 @@ def assess(predictions: Sequence[Floats], chosen: int, truth: Truth, rng: np.ran
         guessing[metric.name] = metric.from_mean(truth.mean(guess_losses))
         if metric.shows_learning:
             excess, standard_error = replays.corrected_mean(row_losses - guess_losses, chosen, winners)
-            beats_guessing |= excess + margin(standard_error, truth.count()) < 0
+            beats_guessing |= excess + margin(standard_error, truth.count(), tail=0.05) < 0
     return Assessment(estimates, guessing, beats_guessing)
 
 
@@ -98,8 +98,10 @@ def _auc_interval(mean: float, standard_error: float, truth: Truth) -> Estimate:
     """A ranking is known no better than the rarer class allows, however clean it looks."""
     rarer_class = min(truth.count(truth.target == label) for label in (0, 1))
     measured = share_interval(mean, standard_error, rarer_class)
-    if_flawless = share_interval(0.0, 0.0, rarer_class)
-    return Estimate(measured.value, measured.low, max(measured.high, if_flawless.high)).complement()
+    without_one_row = max(0.0, measured.value - 1 / rarer_class)
+    if_flawless = share_interval(0.0, 0.0, rarer_class).high
+    low, high = min(measured.low, without_one_row), max(measured.high, if_flawless)
+    return Estimate(measured.value, low, high).complement()
 
 
 _LOG_LOSS = Metric(

@@ -23,9 +23,9 @@ class Estimate:
         return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
 
 
-def margin(standard_error: float, n_cases: float) -> float:
-    """Half the width of Student's interval."""
-    return float(special.stdtrit(max(n_cases - 1, 1), 1 - _TAIL)) * standard_error
+def margin(standard_error: float, n_cases: float, tail: float = _TAIL) -> float:
+    """The distance from a mean that leaves `tail` of Student's distribution beyond it."""
+    return float(special.stdtrit(max(n_cases - 1, 1), 1 - tail)) * standard_error
 
 
 def share_interval(share: float, standard_error: float, n_cases: float) -> Estimate:

@@ -1,0 +1,79 @@
+"""prudent learn"""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+import prudent
+from prudent.cli import options, outputs
+from prudent.cli.text import say
+
+
+def learn(
+    data: options.Data,
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the model and the report go.")] = Path(
+        "prudent-out"
+    ),
+    budget: Annotated[float, Option(metavar="SECONDS", help="The most time to spend.")] = 60,
+    task: Annotated[
+        Literal["classification", "regression"] | None, Option(help="Inferred if not given.")
+    ] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Don't use it. Repeatable.")] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Use it even if it looks like an ID or a leak. Repeatable."),
+    ] = None,
+    weight: Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts.")] = None,
+    seed: Annotated[int, Option(metavar="N", min=0, help="The seed of all random choices.")] = 0,
+    n_jobs: Annotated[int | None, Option(metavar="N", help="Threads to use. All cores if not given.")] = None,
+    sheet: options.Sheet = None,
+    day_first: options.DayFirst = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn to predict a column, and estimate the error.
+
+    Writes DIR/model.prudent and DIR/report.html.
+    """
+    folder = out.expanduser()
+    model_file, report_file = files = [folder / "model.prudent", folder / "report.html"]
+    outputs.check_folder(folder, files)
+    for file in files:
+        outputs.refuse_overwriting(file, data)
+
+    from prudent.cli.display import print_summary, progress_display
+    from prudent.present.summary import summarize
+
+    with progress_display() as progress:
+        model = prudent.learn(
+            data,
+            target,
+            budget,
+            task=task,
+            ignore=ignore or (),
+            keep=keep or (),
+            weight=weight,
+            random_state=seed,
+            n_jobs=n_jobs,
+            sheet=sheet,
+            day_first=day_first,
+            decimal=decimal,
+            encoding=encoding,
+            progress=progress,
+        )
+    outputs.make_folder(folder)
+    prudent.save(model, model_file)
+    prudent.report(model, report_file)
+
+    summary = summarize(model)
+    if as_json:
+        written = {"model": str(model_file), "report": str(report_file)}
+        print(json.dumps(dataclasses.asdict(summary) | written, indent=2), flush=True)
+    else:
+        print_summary(summary)
+    say(f"Wrote {model_file} and {report_file}")

@@ -1,0 +1,15 @@
+"""The options that commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[str, Argument(metavar="DATA", help="A CSV, TSV, Parquet, Excel or ARFF file.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+DayFirst = Annotated[
+    bool | None,
+    Option("--day-first/--month-first", help="How to read a date like 01/02/2020.", show_default=False),
+]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")]
