@@ -55,7 +55,7 @@ def learn(
         keep: Columns to use even if they look like an ID or a copy of the target.
         weight: The column that says how much each row counts.
         sheet, day_first, decimal, encoding: How to read the table, as in `read_table`.
-        progress: Called with each `Step` of the work, from any thread.
+        progress: Called with each `Step` of the work, one at a time, but from any thread.
         clock: What the budget is measured by, in seconds.
     """
     stopwatch = Stopwatch(clock)
@@ -77,7 +77,7 @@ def learn(
     model.findings_ = findings + model.findings_
     model.call_ = {
         "data": Path(data).name if from_file else None,
-        "target": str(target),
+        "target": roles.target.names[0],
         "task": task,
         "ignore": _names(ignore),
         "weight": weight,

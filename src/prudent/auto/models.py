@@ -88,10 +88,6 @@ class AutoLearner(Learner):
         figures = dict.fromkeys([*self.estimates_, "seconds"], pl.Float64)
         return pl.DataFrame(lines, {"model": pl.String, "status": pl.String, **figures})
 
-    def validate(self) -> None:
-        """Raise InputError unless the parts fit together, as those from a damaged file may not."""
-        self.check_fit(len(self.schema_.features), len(getattr(self, "classes_", ())))
-
     def check_fit(self, n_features: int, n_classes: int) -> None:
         members, evidence = getattr(self, "members_", ()), getattr(self, "evidence_", None)
         if not (

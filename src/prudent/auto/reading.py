@@ -11,7 +11,9 @@ _MOST_NAMES_LISTED = 12
 
 
 class Selection(Table):
-    """Some columns of a table, under their own names."""
+    """Some columns of a table, under their own names. With a `shape`, one of them can be passed as y."""
+
+    names: tuple[str, ...]
 
     def __init__(self, whole: Table, names: Sequence[str]) -> None:
         self._whole, self._positions = whole, find_columns(names, whole.names or ())

@@ -1,6 +1,7 @@
 """Cross-validating candidates on shared folds until the time runs out."""
 
 import itertools
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -61,11 +62,12 @@ class Search:
 
     def run(self, candidates: Sequence[Candidate], deadline: Deadline, progress: Progress) -> Outcome:
         """Try each candidate in turn. The first ignores the deadline, so that there is always a model."""
-        outcome, started_fits = Outcome(), itertools.count()
+        outcome, started_fits, one_at_a_time = Outcome(), itertools.count(), threading.Lock()
         total_fits = len(candidates) * len(self._folds)
 
         def announce(name: str) -> None:
-            progress(Step("searching", name, next(started_fits), total_fits))
+            with one_at_a_time:
+                progress(Step("searching", name, next(started_fits), total_fits))
 
         for candidate in candidates:
             limit = deadline if outcome.trials else Deadline(clock=deadline.clock)

@@ -34,7 +34,7 @@ def progress_display() -> Iterator[Progress]:
                 bar.update(task, description="Compiling")
                 return
             if step.stage == "searching" and not console.is_interactive:
-                say_once(step.message)
+                say_once(f"Trying: {step.message}")
             bar.update(task, description=step.message, completed=step.done, total=step.total)
 
         yield show
