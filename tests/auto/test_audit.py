@@ -39,6 +39,7 @@ def test_the_target_in_disguise_is_a_leak(cells, target):
     [
         ("shuffled", RNG.permutation(N_ROWS) + 1_000),
         ("with gaps", np.cumsum(RNG.integers(1, 50, N_ROWS))),
+        ("with slips", np.r_[np.nan, 2, np.arange(2, N_ROWS)]),
         ("customerId", RNG.choice(10**9, N_ROWS, replace=False)),
     ],
 )
@@ -64,3 +65,10 @@ def test_the_only_column_is_kept_with_a_warning():
     model = prudent.learn({"row": np.arange(N_ROWS), "y": CLASSES}, "y")
     [finding] = [finding for finding in model.findings_ if finding.column == "row"]
     assert "Don't trust the estimate" in finding.message
+
+
+def test_a_text_id_is_found_among_copied_rows():
+    columns = {"code": np.tile([f"case {row}" for row in range(N_ROWS)], 3), "noise": np.tile(NOISE, 3)}
+    schema, values = Schema.learn(columns)
+    _, _, [finding] = audit(schema, Training(values, schema.n_levels, np.tile(CLASSES, 3), 2), keep=())
+    assert (finding.column, finding.kind) == ("code", "identifier")

@@ -67,6 +67,12 @@ def test_regression_from_a_file_with_gaps_in_the_target(tmp_path):
     assert "7 of 300" in kinds(model)["missing_target"].message
 
 
+def test_the_units_of_the_weights_change_nothing():
+    table = noisy_table().with_columns(grams=pl.col("size").abs(), tonnes=pl.col("size").abs() * 2**-20)
+    in_grams = prudent.learn(table, "sold", weight="grams", ignore="tonnes")
+    assert prudent.learn(table, "sold", weight="tonnes", ignore="grams").estimates_ == in_grams.estimates_
+
+
 def test_weights_count_in_the_model_and_the_estimate():
     rows = np.arange(200)
     table = {"x": rows % 2, "y": np.where(rows % 8 < 2, "rare", "common"), "w": np.where(rows % 8 < 2, 27, 1)}
@@ -157,6 +163,7 @@ def test_compiling_is_not_charged_to_the_budget(monkeypatch):
         ({"task": "ranking"}, "task must be"),
         ({"task": "regression"}, "sold"),
         ({"budget": 0}, "budget"),
+        ({"data": {"x": range(300), "sold": range(300)}, "task": "classification"}, "300 classes in 300"),
         ({"data": np.zeros((5, 2))}, "named columns"),
         ({"data": {"x": [1.0], "sold": [2.5]}, "task": "regression"}, "One row is too few"),
     ],

@@ -15,6 +15,7 @@ from prudent.tables.features import Feature
 from prudent.tables.schema import Schema
 
 _ENOUGH_ROWS = 10  # With fewer, these patterns arise by chance.
+_NEARLY_ALL = 0.97  # Real IDs have a few blanks and slips.
 _SCREENING_ROWS = 2_000
 _FINE_SCALE = 50  # This many distinct values make a measurement, even a rounded one.
 _NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr))$|[a-z]I[Dd]$|^[A-Z]ID$")
@@ -58,27 +59,31 @@ def _suspects(schema: Schema, training: Training) -> dict[str, str]:
 
 
 def _is_identifier(cells: Floats, feature: Feature) -> bool:
-    """Whole numbers that never repeat, and that count the rows, follow their order or are called an ID."""
-    is_plain_number = feature.levels is None and feature.unit == "number" and feature.name == feature.column
-    if not is_plain_number or len(cells) < _ENOUGH_ROWS or (cells != np.floor(cells)).any():
+    """Codes that hardly ever repeat. Numbers must also count the rows, follow them or be called an ID."""
+    filled = cells[~np.isnan(cells)]
+    is_code = feature.unit == "number" and feature.name == feature.column and (filled % 1 == 0).all()
+    if not is_code or len(np.unique(filled)) < max(_ENOUGH_ROWS, _NEARLY_ALL * len(cells)):
         return False
-    if len(np.unique(cells)) < len(cells):
-        return False
-    steps = np.diff(cells)
-    counts_rows = len(cells) >= 2 * _ENOUGH_ROWS and np.ptp(cells) < 2 * len(cells)
-    return bool(counts_rows or (steps > 0).all() or (steps < 0).all() or _NAMED_AS_ID.search(feature.name))
+    if feature.levels is not None or _NAMED_AS_ID.search(feature.name):
+        return True
+    counts_rows = len(filled) >= 2 * _ENOUGH_ROWS and np.ptp(filled) < 2 * len(filled)
+    steps = np.diff(filled)
+    return bool(counts_rows or max(np.mean(steps > 0), np.mean(steps < 0)) >= _NEARLY_ALL)
 
 
 def _is_the_target(cells: Floats, feature: Feature, training: Training) -> bool:
     filled = np.flatnonzero(~np.isnan(cells))
     if len(filled) < max(_ENOUGH_ROWS, len(cells) // 2):
         return False
+    if feature.levels is not None and 2 * len(feature.levels) > len(filled):
+        return False  # Labels that seldom repeat can be paired with anything.
     is_label = training.n_classes > 0 or feature.levels is not None
     follows = _is_renaming if is_label else _is_rescaling
     sample = filled[:: 1 + len(filled) // _SCREENING_ROWS]  # It clears most columns without a full sort.
-    return all(follows(cells[rows], training.target[rows]) for rows in (sample, filled)) and (
-        _is_no_coincidence(cells[filled], training.target[filled])
-    )
+    if not follows(cells[sample], training.target[sample]):
+        return False
+    cells, target = cells[filled], training.target[filled]
+    return follows(cells, target) and _is_no_coincidence(cells, target)
 
 
 def _is_renaming(cells: Floats, target: Array) -> bool:

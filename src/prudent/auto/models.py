@@ -1,5 +1,6 @@
 """The estimators that choose a learner, and say how far to trust it."""
 
+import dataclasses
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -29,6 +30,7 @@ from prudent.stats.estimates import Truth
 from prudent.stats.intervals import Estimate
 from prudent.tables.blanks import Blanks
 
+_MANY_CLASSES = 100
 _SEARCH_SHARE = 0.95  # Of the time left. The rest is for the fold in hand, and for the estimates.
 
 
@@ -113,8 +115,7 @@ class AutoLearner(Learner):
         return self
 
     def _audited(self, training: Training) -> Training:
-        if len(training.target) < 2:
-            raise InputError("One row is too few: with 1 sample, nothing is left to test a model on.")
+        _require_enough_rows(training)
         if not self.schema_.features:
             raise InputError("No column is of use: each is one date, or text that never repeats.")
         keep = column_names(self.keep, self.schema_.columns, "keep")
@@ -128,7 +129,7 @@ class AutoLearner(Learner):
     def _search(self, training: Training, deadline: Deadline, progress: Progress) -> list[Finding]:
         rng = np.random.default_rng(seed_from(self.random_state))
         truth, candidates = _truth_of(training), portfolio(training)
-        search = Search(training, truth, thread_count(self.n_jobs), rng)
+        search = Search(_with_mean_weight_of_one(training), truth, thread_count(self.n_jobs), rng)
         outcome = search.run(
             candidates, Deadline(_SEARCH_SHARE * deadline.remaining(), deadline.clock), progress
         )
@@ -145,6 +146,25 @@ class AutoRegressor(AutoLearner, Regressor):
     """The regressor that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`."""
 
 
+def _require_enough_rows(training: Training) -> None:
+    n_rows, n_classes = len(training.target), training.n_classes
+    if n_rows < 2:
+        raise InputError("One row is too few: with 1 sample, nothing is left to test a model on.")
+    if n_classes > max(_MANY_CLASSES, n_rows // 2):
+        raise InputError(
+            f"The target has {n_classes:,} classes in {n_rows:,} rows, so few of them can be learned. "
+            "Merge them into fewer classes, or choose another target."
+        )
+
+
+def _with_mean_weight_of_one(training: Training) -> Training:
+    """So that the portfolio's penalties mean the same whatever the weights' units."""
+    if training.weights is None:
+        return training
+    weights = training.relative_weights()
+    return dataclasses.replace(training, weights=weights / weights.mean())
+
+
 def _truth_of(training: Training) -> Truth:
-    weights = np.ones(len(training.target)) if training.weights is None else training.weights
-    return Truth(training.target, training.n_classes, weights, group_copies(training.values, training.target))
+    groups = group_copies(training.values, training.target)
+    return Truth(training.target, training.n_classes, training.relative_weights(), groups)
