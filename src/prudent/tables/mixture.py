@@ -96,8 +96,18 @@ class Mixture:
             and all((part > 0).all() for part in (self.shares, self.scale, self.noise, self.level_chances))
             and all(part.dtype == np.int64 and part.ndim == 1 for part in (self.n_levels, self.level_keys))
             and self._levels_are_valid()
+            and self._sizes_are_plausible()
         ):
             raise InputError("The parts of the model of blank cells do not fit together.")
+
+    def _sizes_are_plausible(self) -> bool:
+        """Standard scores are near 1. Far from it, a draw could overflow, or take another feature's level."""
+        features, _ = split_keys(self.level_keys)
+        return (
+            all((np.abs(part) < 1e3).all() for part in (self.center, self.means, self.loadings, self.noise))
+            and bool((self.noise > 1e-3).all() and (self.scale > 1e-12).all())
+            and all(np.allclose(np.bincount(features, group), 1, rtol=0) for group in self.level_chances)
+        )
 
     def _levels_are_valid(self) -> bool:
         sizes = self.n_levels[self.n_levels != 0]
