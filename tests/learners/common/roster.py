@@ -55,3 +55,15 @@ def loans(n_rows=300, seed=0):
         }
     )
     return frame, 2 * income - debt + 2 * (job == 1) + owner + day + 0.3 * random.randn(n_rows)
+
+
+def numbers(n_rows=200, n_columns=4, seed=0):
+    """A matrix, and a quantity that depends on its first two columns."""
+    random = np.random.RandomState(seed)
+    X = random.randn(n_rows, n_columns)
+    return X, 2 * X[:, 0] - X[:, 1] + 0.3 * random.randn(n_rows)
+
+
+def trained(learner, X, signal, sample_weight=None, **settings):
+    model = make(learner, **settings)
+    return model.fit(X, target_for(model, signal), sample_weight)
