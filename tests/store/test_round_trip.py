@@ -95,10 +95,11 @@ def test_labels_of_any_type(labels, path):
 
 def test_all_that_learn_found_is_kept(path):
     frame, signal = loans()
-    model = prudent.learn(frame.with_columns(late=signal > 1), "late", budget=1e-9, ignore="town")
+    model = prudent.learn(frame.with_columns(late=signal > 1), "late", ignore="town")
     twin = reloaded(model, path)
     for name in ("estimates_", "findings_", "verdict_", "call_"):
         assert getattr(twin, name) == getattr(model, name)
+    assert_array_equal(twin.predict_proba(frame), model.predict_proba(frame))
     assert twin.leaderboard_.equals(model.leaderboard_)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from prudent.core.arrays import Array
-from prudent.learners.base import Learner
 from prudent.store.archive import NewerFormatError
 from prudent.store.catalog import LEARNERS, PARTS, class_named
 from prudent.store.contents import check_types, field_types, fitted_types
@@ -61,7 +60,7 @@ def _learner(name: str, parameters: dict[str, Any], fitted: dict[str, Any]) -> A
     _require_known(fitted, types, f"{name}'s attribute")
     vars(learner).update(fitted)
     check_types(learner, types)
-    Learner.validate(learner)  # A subclass adds to these checks in `check_fit`, and can't skip them.
+    learner.validate()
     return learner
 
 

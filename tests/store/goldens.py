@@ -1,0 +1,73 @@
+"""Models saved by earlier releases, and what they answered.
+
+`python -m tests.store.goldens` writes those that are missing. It never rewrites a file.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import prudent
+from tests.learners.common.roster import LEARNERS, loans, make, outputs, target_for
+
+FOLDER = Path(__file__).with_name("golden")
+CASES = FOLDER / "cases.csv"
+
+# Small models, with as many of the optional attributes and kinds of node as can be had.
+_SETTINGS = {"n_estimators": 3, "max_depth": 4, "multiway": True, "oob_score": True, "early_stopping": True}
+
+
+def answers(model):
+    """What a user can read from a model, as plain values."""
+    return {
+        "outputs": outputs(model, CASES).tolist(),
+        "classes": list(getattr(model, "classes_", ())),
+        "warned": [warning is not None for warning in model.warnings(CASES)],
+        "findings": [finding.message for finding in model.findings_],
+        "estimates": {name: vars(estimate) for name, estimate in getattr(model, "estimates_", {}).items()},
+    }
+
+
+def _table(n_rows, seed):
+    """Loans, with the rarer kinds of column too."""
+    frame, signal = loans(n_rows, seed)
+    branch, price = np.random.RandomState(seed + 1).randint(80, size=(2, n_rows))
+    frame = frame.with_columns(
+        pl.col("opened").dt.strftime("%d/%m/%Y"),
+        branch=pl.Series([f"branch {number}" for number in branch]),
+        price=pl.Series([f"${100 * number:,}.50" for number in price]),
+        account=pl.Series(2**60 + price),
+        remark=pl.Series([f"call {row}" for row in range(n_rows)]),
+        unused=None,
+    )
+    return frame, signal + 3 * (branch % 2) + price / 30
+
+
+def _write_cases():
+    """Ordinary rows, unseen categories, and blanks where training had none."""
+    cases, row = _table(12, seed=2)[0], pl.int_range(pl.len())
+    cases.with_columns(
+        pl.when(row % 4 > 0).then("income"),
+        pl.when(row % 5 > 0).then("town").otherwise(pl.lit("elsewhere")),
+    ).write_csv(CASES)
+
+
+def write_missing():
+    FOLDER.mkdir(exist_ok=True)
+    if not CASES.exists():
+        _write_cases()
+    frame, signal = _table(400, seed=0)
+    for learner in LEARNERS:
+        path = FOLDER / f"{learner.__name__}.prudent"
+        if not path.exists():
+            model = make(learner, **_SETTINGS)
+            model.fit(frame, target_for(model, signal))
+            path.with_suffix(".json").write_text(json.dumps(answers(model)) + "\n")
+            prudent.save(model, path)
+            print("wrote", path)
+
+
+if __name__ == "__main__":
+    write_missing()
