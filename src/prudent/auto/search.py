@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -85,16 +85,14 @@ class Search:
         predictions = np.empty((n_rows, max(self._truth.n_classes, 1)))
 
         def fit_and_predict(fold: Fold) -> Learner:
-            with _stopping_other_threads(deadline):
-                deadline.check()
-                announce(candidate.name)
-                member = self._fit(candidate, fold, deadline)
-                unseen = self._training.values[fold.held_out]
-                predictions[fold.held_out] = predict_bagged([member], unseen, n_rows)
-                return member
+            deadline.check()
+            announce(candidate.name)
+            member = self._fit(candidate, fold, deadline)
+            unseen = self._training.values[fold.held_out]
+            predictions[fold.held_out] = predict_bagged([member], unseen, n_rows)
+            return member
 
-        with _stopping_other_threads(deadline):
-            members = map_in_threads(fit_and_predict, self._folds, self._n_threads)
+        members = _on_every_fold(fit_and_predict, self._folds, self._n_threads, deadline)
         loss = metrics_for(self._truth.n_classes)[0].score(predictions, self._truth)
         return Trial(candidate.name, predictions, loss, deadline.clock() - started), tuple(members)
 
@@ -106,6 +104,23 @@ class Search:
         spare_threads = max(1, self._n_threads // len(self._folds))  # A fold per thread wastes least.
         learner = candidate.learner(**candidate.settings, random_state=fold.seed, n_jobs=spare_threads)
         return learner.fit_rows(training, deadline)
+
+
+def _on_every_fold(
+    fit: Callable[[Fold], Learner], folds: list[Fold], n_threads: int, deadline: Deadline
+) -> list[Learner]:
+    """Raises OutOfTime only once all threads are back, so that it can't hide another's error or Ctrl-C."""
+
+    def attempt(fold: Fold) -> Learner | None:
+        with _stopping_other_threads(deadline), suppress(OutOfTime):
+            return fit(fold)
+        return None
+
+    with _stopping_other_threads(deadline):
+        members = [member for member in map_in_threads(attempt, folds, n_threads) if member is not None]
+    if len(members) < len(folds):
+        raise OutOfTime
+    return members
 
 
 @contextmanager
