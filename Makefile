@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: test lint demo
+.PHONY: bench demo lint test
 
 test: .venv/dev-installed
 	.venv/bin/python -m pytest -q
@@ -17,6 +17,9 @@ demo: .venv/installed
 	.venv/bin/prudent predict demo/model.prudent demo/new_cases.csv --out demo/predictions.csv
 	cut -d, -f31- demo/predictions.csv
 
+bench: .venv-bench/installed
+	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv-bench/bin/python -m benchmarks $(ARGS)
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --editable .
@@ -24,4 +27,9 @@ demo: .venv/installed
 
 .venv/dev-installed: .venv/installed
 	.venv/bin/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-bench/installed: pyproject.toml benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet --editable . --requirement benchmarks/requirements.txt
 	touch $@
