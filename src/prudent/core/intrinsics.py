@@ -52,12 +52,13 @@ def _vector_of(builder: Any, words: list[Any]) -> Any:
     return vector
 
 
-@_instruction(types.void)
-def add_pair(builder: Any, cells: Any, row: Any, first: Any, second: Any) -> None:
-    """cells[row] += (first, second) as one addition, for a contiguous int64 array of two columns."""
+@_instruction(types.int64)
+def add_pair(builder: Any, cells: Any, row: Any, first: Any, second: Any) -> Any:
+    """cells[row] += (first, second) as one addition, on two int64 columns. Returns the old cells[row, 0]."""
     pair = _vector_at(builder, cells, builder.add(row, row), 2)
-    total = builder.add(builder.load(pair, align=8), _vector_of(builder, [first, second]))
-    builder.store(total, pair, align=8)
+    before = builder.load(pair, align=8)
+    builder.store(builder.add(before, _vector_of(builder, [first, second])), pair, align=8)
+    return builder.extract_element(before, LANE(0))
 
 
 @_instruction(types.int64)

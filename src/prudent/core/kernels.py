@@ -14,11 +14,22 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import binding as llvm
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": False}
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "forceinline": False,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "fastmath": False,
+}
 
 # Casts for kernels. Numba tests a signed index for being negative, which can keep a loop from being
 # vectorised; and its int() leaves a narrow or unsigned integer as it is.
@@ -26,9 +37,36 @@ unsigned: Callable[[Any], Any] = np.uint64
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    depth = 0
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Compile once for all integers, and not again for each constant that a caller passes."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+    @global_compiler_lock  # type: ignore[untyped-decorator]
+    def compile(self, signature: Any) -> Any:
+        _Dispatcher.depth += 1
+        _set_passes("false")
+        try:
+            return super().compile(signature)
+        finally:
+            _Dispatcher.depth -= 1
+            if not _Dispatcher.depth:
+                _set_passes("true")  # For other people's code.
+
+
+def _set_passes(state: str) -> None:
+    """Two LLVM passes guess wrong about our loops. One unrolls them, though most are short, so that they
+    take longer to compile and to run. The other makes branches of conditions that can't be predicted."""
+    llvm.set_option("", f"-unroll-runtime={state}")
+    if llvm.get_process_triple().startswith("x86"):
+        llvm.set_option("", f"-x86-cmov-converter={state}")
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = _Dispatcher(function, targetoptions=_OPTIONS)
     with suppress(RuntimeError):  # No folder is writable: compile in each process.
         dispatcher.enable_caching()
         # Numba alone would miss an edit to a callee in another file.
@@ -36,20 +74,21 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def subroutine(function: Function) -> Function:
-    """Compile a function that only kernels call. It is cached as part of them."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+def subroutine(function: Function, **options: object) -> Function:
+    """Compile a function that only kernels may call. It is cached as part of them."""
+    return cast(
+        Function, _Dispatcher(function, targetoptions=_OPTIONS | {"no_cpython_wrapper": True} | options)
+    )
 
 
 def summing(function: Function) -> Function:
     """A subroutine that may add floats in any order, so that its sums are vectorised."""
-    options = _OPTIONS | {"fastmath": {"reassoc"}}
-    return cast(Function, numba.extending.register_jitable(**options)(function))
+    return subroutine(function, fastmath={"reassoc"})
 
 
 def inline(function: Function) -> Function:
     """A subroutine so small, or called so often, that it is compiled into its callers."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return subroutine(function, forceinline=True)
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 from prudent.core.arrays import Ints
 from prudent.core.intrinsics import COMPARED_AT_ONCE, count_below
 from prudent.core.kernels import inline, subroutine, unsigned
+from prudent.core.lanes import where
 
 PADDING = COMPARED_AT_ONCE
 
@@ -37,7 +38,7 @@ def _merge_sort(keys: Ints, length: int, ordered: Ints) -> None:
             for position in range(start, stop):
                 first, second = keys[unsigned(left)], keys[unsigned(right)]
                 from_right = (left == middle) | ((right < stop) & (second < first))
-                ordered[unsigned(position)] = second if from_right else first
+                ordered[unsigned(position)] = where(from_right, second, first)
                 right += from_right
                 left += 1 - from_right
         run *= 2

@@ -6,6 +6,7 @@ import numpy as np
 
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.kernels import kernel, subroutine, unsigned
+from prudent.core.lanes import where
 from prudent.core.threads import map_in_threads, spans
 
 BLANK = 0
@@ -125,5 +126,5 @@ def _look_up(column: Floats, lows: Floats, codes: Array) -> None:
             half = width // 2
             upper = lows[half:]
             for row in range(len(cells)):
-                found[row] += half * (upper[found[row]] <= cells[row])
+                found[row] += where(upper[found[row]] <= cells[row], half, 0)
             width -= half

@@ -230,6 +230,6 @@ def _higher_bins(bins: Ints, split: Record, leaf: Record, branches: Array) -> tu
 
 @inline
 def _newton_step(leaf: Record, plan: Record, rules: Rules) -> float:
-    size = shrunk(leaf["amount"], limits_of(plan)) / max(1.0, weight_in(leaf["mass"]) + plan["l2"])
-    size = min(size * plan["hessian_scale"] / plan["gradient_scale"], rules.max_step)
-    return -math.copysign(size, leaf["amount"]) * rules.learning_rate
+    step = shrunk(leaf["amount"], limits_of(plan)) / max(1.0, weight_in(leaf["mass"]) + plan["l2"])
+    step *= plan["hessian_scale"] / plan["gradient_scale"]
+    return float(-min(max(step, -rules.max_step), rules.max_step) * rules.learning_rate)

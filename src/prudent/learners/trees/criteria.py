@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from prudent.core.arrays import Ints
 from prudent.core.kernels import inline
+from prudent.core.lanes import where
 
 SQUARES, ENTROPY, GAIN_RATIO = range(3)
 
@@ -30,7 +31,7 @@ WEIGHT_BITS = 62 - COUNT_BITS
 AMOUNT_BITS = 61
 
 # The best of the thresholds on a column of noise gains about as much as the best set of this many levels.
-_LEVELS_LIKE_A_NUMBER = 8
+LEVELS_LIKE_A_NUMBER = 8
 
 
 class Limits(NamedTuple):
@@ -60,28 +61,32 @@ def count_in(mass: int) -> int:
 @inline
 def is_allowed(left_mass: int, right_mass: int, limits: Limits) -> bool:
     has_rows = min(count_in(left_mass), count_in(right_mass)) >= limits.min_count
+    if not limits.min_weight:
+        return has_rows
     return has_rows & (weight_in(min(left_mass, right_mass)) >= limits.min_weight)
 
 
 @inline
 def shrunk(amount: int, limits: Limits) -> float:
-    """The size of an amount, less the L1 penalty."""
-    return max(abs(float(amount)) - limits.l1, 0.0)
+    """The amount, moved towards zero by the L1 penalty."""
+    return amount - min(max(amount * 1.0, -limits.l1), limits.l1) if limits.l1 else amount * 1.0
 
 
 @inline
 def side_score(mass: int, amount: int, limits: Limits) -> float:
-    size = shrunk(amount, limits)
-    return size * size / (weight_in(mass) + limits.l2)
+    return shrunk(amount, limits) ** 2 / (weight_in(mass) + limits.l2)
 
 
 @inline
 def split_score(left_mass: int, left_amount: int, mass: int, amount: int, limits: Limits) -> float:
-    """The sum of both sides' scores with a single division, or -1 if the split is not allowed."""
+    """The sum of both sides' scores with a single division, or -1 if the split is not allowed.
+
+    Given lanes of left sums, it scores a split in each lane.
+    """
     left, right = shrunk(left_amount, limits), shrunk(amount - left_amount, limits)
     left_weight, right_weight = weight_in(left_mass) + limits.l2, weight_in(mass - left_mass) + limits.l2
     score = (left * left * right_weight + right * right * left_weight) / (left_weight * right_weight)
-    return score if is_allowed(left_mass, mass - left_mass, limits) else -1.0
+    return where(is_allowed(left_mass, mass - left_mass, limits), score, -1.0)  # type: ignore[no-any-return]
 
 
 @inline
@@ -109,4 +114,4 @@ def luck_of_levels(n_levels: int, noise: float) -> float:
     Sorting levels by their own targets fits about one row's worth of noise per level. Left in, that
     would let a column of names or codes beat every column that means something.
     """
-    return max(0, n_levels - _LEVELS_LIKE_A_NUMBER) * noise
+    return max(0, n_levels - LEVELS_LIKE_A_NUMBER) * noise

@@ -8,7 +8,16 @@ from prudent.core.arrays import Array, Ints
 from prudent.core.kernels import inline, kernel, signed, unsigned
 from prudent.core.numerics import random_below, scramble
 from prudent.core.sorting import PADDING, sort_distinct
-from prudent.learners.trees.criteria import GAIN_RATIO, MASS, WEIGHT_BITS, Limits, weight_in
+from prudent.learners.trees.criteria import (
+    GAIN_RATIO,
+    LEVELS_LIKE_A_NUMBER,
+    MASS,
+    SQUARES,
+    WEIGHT_BITS,
+    Limits,
+    weight_in,
+)
+from prudent.learners.trees.glance import glance, start_glancing
 from prudent.learners.trees.nodes import (
     LEAF,
     LIST_HEADER,
@@ -27,6 +36,7 @@ from prudent.learners.trees.sample import (
     bootstrap,
     enter_classes,
     enter_numbers,
+    enter_two_classes,
     weigh_rows,
     write_mean,
 )
@@ -46,6 +56,7 @@ from prudent.tables.bins import BLANK, Bins
 
 _NEARLY_ALL = 1 - 1e-12
 _ROW_BITS = 32
+_POSITIVE = (1 << 62) - 1
 
 
 class Rules(NamedTuple):
@@ -77,12 +88,19 @@ class _Work(NamedTuple):
 
 
 class _Split(NamedTuple):
-    """The first `cut` of the `n_met` codes in `best_order` go one way. If `cut` is 0, each goes its own."""
+    """The first `cut` of the `n_met` codes in `best_order` go one way. If `cut` is 0, each goes its own.
 
+    A split that has only been glanced at has a merit and a feature, and `n_met` is 0.
+    """
+
+    merit: float
     feature: int
     n_met: int
     cut: int
     left_is_heavier: bool
+
+
+_NO_SPLIT = _Split(NO_SPLIT, -1, 0, 0, False)
 
 
 def seedlings(seeds: Ints, start: Ints | int, stop: Ints | int, depth: Ints | int = 0) -> Ints:
@@ -134,14 +152,16 @@ def _grow(
             n_pending -= 1
             index, start, stop, depth = _popped(work.pending, n_pending)
             rows = work.rows[start:stop]
-            if sample.n_classes:
+            if sample.n_classes == 2 and rules.criterion == SQUARES:
+                width, perfect = enter_two_classes(tally, rows, work.masses, sample.target)
+            elif sample.n_classes:
                 width, perfect = enter_classes(
                     tally, rows, work.masses, sample.target, rules.criterion, work.by_class
                 )
             else:
                 width, perfect = enter_numbers(tally, rows, work.masses, sample.target)
 
-            split = _Split(-1, 0, 0, False)
+            split = _NO_SPLIT
             if width > 1 and depth < rules.max_depth and len(rows) >= rules.min_samples_split:
                 score = score_of(tally.totals, width, rules.criterion, limits)
                 node = Node(rows, width, score, perfect - score, rules.criterion, limits)
@@ -203,36 +223,50 @@ def _best_split(
 
     A split that gains nothing is still taken: parity shows no gain until its last bit.
     """
-    best, best_merit, features = _Split(-1, 0, 0, False), NO_SPLIT, work.features
+    best, features = _NO_SPLIT, work.features
     unbeatable = np.inf if node.criterion == GAIN_RATIO else node.impurity * _NEARLY_ALL
+    is_small = start_glancing(tally, node)
     for tried in range(len(features)):
-        if best_merit >= unbeatable or (tried >= rules.max_features and best.feature >= 0):
+        if best.merit >= unbeatable or (tried >= rules.max_features and best.feature >= 0):
             break
         if rules.shuffle_features:
             drawn = unsigned(tried + random_below(seed, tried, len(features) - tried))
             features[tried], features[drawn] = features[drawn], features[tried]
-        feature = unsigned(features[tried])
+        feature = features[tried] & _POSITIVE
         if start < work.constant_until[feature]:
             continue
-        n_codes = bins.starts[feature + unsigned(1)] - bins.starts[feature]
-        n_met = add_up(tally, node, bins.codes[feature], n_codes)
-        if n_met == 1:
-            work.constant_until[feature] = start + len(node.rows)
-        elif rules.multiway and bins.is_category[feature]:
-            merit = multiway_merit(tally, node, n_met)
-            if merit > best_merit:
-                best, best_merit = _Split(features[tried], n_met, 0, False), merit
+        is_category, n_codes = bins.is_category[feature], bins.starts[feature + 1] - bins.starts[feature]
+        needs_count = is_category and (
+            rules.multiway or min(n_codes - 1, len(node.rows)) > LEVELS_LIKE_A_NUMBER
+        )
+        if is_small and not needs_count:
+            merit, varies = glance(tally, node, bins.codes[feature], is_category)
+            best = _Split(merit, feature, 0, 0, False) if merit > best.merit else best
         else:
-            is_category = bins.is_category[feature]
-            best_merit, cut, left = best_binary_split(
-                tally, node, n_met, is_category, best_merit, work.best_order
-            )
-            if cut:
-                best = _Split(
-                    features[tried], n_met, cut, 2 * weight_in(left) >= weight_in(tally.totals[MASS])
-                )
-        clear(tally, node.width, n_met)
+            best, varies = _search(bins, rules, feature, node, best, tally, work)
+        if not varies:
+            work.constant_until[feature] = start + len(node.rows)
+    if best.feature >= 0 and not best.n_met:
+        best, _ = _search(bins, rules, best.feature, node, _NO_SPLIT, tally, work)
     return best
+
+
+@inline
+def _search(
+    bins: Bins, rules: Rules, feature: int, node: Node, best: _Split, tally: Tally, work: _Work
+) -> tuple[_Split, bool]:
+    """The better of `best` and this feature's best split, and whether the feature varies in the node."""
+    is_category, n_codes = bins.is_category[feature], bins.starts[feature + 1] - bins.starts[feature]
+    n_met = add_up(tally, node, bins.codes[feature], n_codes)
+    if n_met > 1 and is_category and rules.multiway:
+        merit = multiway_merit(tally, node, n_met)
+        best = _Split(merit, feature, n_met, 0, False) if merit > best.merit else best
+    elif n_met > 1:
+        merit, cut, left = best_binary_split(tally, node, n_met, is_category, best.merit, work.best_order)
+        if cut:
+            best = _Split(merit, feature, n_met, cut, 2 * weight_in(left) >= weight_in(tally.totals[MASS]))
+    clear(tally, node.width, n_met)
+    return best, n_met > 1
 
 
 @inline

@@ -61,10 +61,24 @@ def predictions_from(scores: Floats, n_classes: int) -> Floats:
     """From scores (rows by outputs), the numbers or every class's probability."""
     if not n_classes:
         return scores
-    by_class = np.zeros((n_classes, len(scores)))
-    by_class[-scores.shape[1] :] = scores.T  # With two classes, the first one's score is 0.
-    softmax(by_class, by_class, 0, len(scores), np.empty(BLOCK))
-    return by_class.T.copy()
+    probabilities = np.empty((len(scores), n_classes))
+    _softmax_by_row(scores, probabilities, np.empty((n_classes + 1, min(BLOCK, len(scores)))))
+    return probabilities
+
+
+@kernel
+def _softmax_by_row(scores: Floats, probabilities: Floats, spare: Floats) -> None:
+    by_class, n_unscored = spare[1:], probabilities.shape[1] - scores.shape[1]
+    for first in range(0, len(scores), BLOCK):
+        n_rows = min(BLOCK, len(scores) - first)
+        by_class[0, :] = 0.0  # With two classes, the first has no score of its own.
+        for output in range(scores.shape[1]):
+            for row in range(n_rows):
+                by_class[n_unscored + output, row] = scores[unsigned(first + row), output]
+        softmax(by_class, by_class, 0, n_rows, spare[0])
+        for label in range(len(by_class)):
+            for row in range(n_rows):
+                probabilities[unsigned(first + row), label] = by_class[label, row]
 
 
 def mean_loss(scores: Floats, rows: Training) -> float:
@@ -86,7 +100,7 @@ def update_predictions(descent: Descent, start: int, stop: int, spare: Floats) -
         softmax(descent.scores, descent.predictions, start, stop, spare)
 
 
-@kernel
+@subroutine
 def softmax(scores: Floats, shares: Floats, start: int, stop: int, spare: Floats) -> None:
     for first in range(start, stop, BLOCK):
         last = min(first + BLOCK, stop)

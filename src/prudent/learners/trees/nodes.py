@@ -16,13 +16,15 @@ its codes in ascending order. All positions count from the start of the node's o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats, Ints
-from prudent.core.intrinsics import float_from
+from prudent.core.arrays import Array, Floats, Ints, read_only
+from prudent.core.intrinsics import bits_of, float_from
 from prudent.core.kernels import inline, signed, unsigned
+from prudent.core.lanes import where
 
 NODE = np.dtype([("detail", np.int64), ("child", np.uint32), ("test", np.uint32)])
 Record: TypeAlias = Any
@@ -38,7 +40,7 @@ NODES, LISTS, VALUES = range(3)
 
 
 class Store(NamedTuple):
-    """Arrays that a grower writes trees into, or that the predictor reads them from."""
+    """Arrays that a grower writes trees into."""
 
     nodes: Array
     lists: Array
@@ -73,6 +75,15 @@ class Trees:
     def kinds(self) -> Array:
         kinds: Array = self.nodes["test"] & KIND
         return kinds
+
+    @cached_property
+    def frozen(self) -> tuple[Ints, Array, Floats, Ints, bool]:
+        """The arrays as the predictor takes them, and whether any node is a MASK."""
+        words, lists, values, starts = map(read_only, (self.words, self.lists, self.values, self.starts))
+        return words, lists, values, starts, bool((self.kinds == MASK).any())
+
+    def __reduce__(self) -> tuple[type["Trees"], tuple[Array, ...]]:
+        return Trees, (self.words, self.lists, self.values, self.starts)
 
     def tree_of_nodes(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.starts[:, NODES]))
@@ -128,7 +139,16 @@ def set_node(node: Record, kind: int, feature: int, detail: int, child: int) -> 
 
 @inline
 def code_of(value: float) -> int:
-    return int(value + 1 if value >= 0 else 0.0)
+    """A category's code. Adding 2**52 leaves a whole number in the low bits, and a blank's are zero."""
+    return int(bits_of(value + (2.0**52 + 1)) & 0xFFFF_FFFF)
+
+
+@inline
+def branch_of(node: Record, value: float, lists: Array) -> int:
+    kind, detail = signed(node["test"] & KIND), node["detail"]
+    if kind < MASK:
+        return threshold_branch(kind, detail, value)
+    return mask_branch(detail, value) if kind == MASK else listed_branch(kind, detail, value, lists)
 
 
 @inline
@@ -147,7 +167,7 @@ def listed_branch(kind: int, detail: int, value: float, lists: Array) -> int:
     place, width = 0, signed(lists[unsigned(detail)])
     while width > 1:
         half = width >> 1
-        place += half * (lists[unsigned(first + place + half)] <= code)
+        place += where(lists[unsigned(first + place + half)] <= code, half, 0)
         width -= half
     if_listed = 1 if kind == SET else place
-    return if_listed if lists[unsigned(first + place)] == code else signed(lists[unsigned(detail + 1)])
+    return int(where(lists[unsigned(first + place)] == code, if_listed, lists[unsigned(detail + 1)]))

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats, Strided, read_only, strided
+from prudent.core.arrays import Array, Floats, Ints, Strided, strided
+from prudent.core.intrinsics import float_from
 from prudent.core.kernels import inline, kernel, signed, subroutine, unsigned
+from prudent.core.lanes import where
 from prudent.core.threads import map_in_threads, spans
 from prudent.learners.trees.nodes import (
     KIND,
@@ -14,19 +16,20 @@ from prudent.learners.trees.nodes import (
     NODE,
     NODES,
     VALUES,
-    Store,
     Trees,
+    branch_of,
     listed_branch,
     mask_branch,
     threshold_branch,
 )
 
+_FEW_ROWS = 8
 _SWEEP_UP_TO_NODES = 128
-_SWEEP_FROM_ROWS = 16
 _ROWS_PER_SWEEP = 256
-_ROWS_PER_WALK = 4096
+_ROWS_PER_WALK = 2048
 _WORK_PER_THREAD = 4_000  # In rows times trees: less is not worth waking a thread for.
 _WORK_PER_CALL = 2_000_000
+_NO_COLUMNS, _NO_SCRATCH = np.empty((0, 0)), np.empty((3, 0), np.uint64)
 
 
 def sum_of_leaves(trees: Trees, values: Floats, n_outputs: int, n_threads: int) -> Floats:
@@ -38,74 +41,84 @@ def sum_of_leaves(trees: Trees, values: Floats, n_outputs: int, n_threads: int) 
 
 def add_leaves(trees: Trees, values: Floats, sums: Floats, n_threads: int) -> None:
     n_rows, n_features = values.shape
-    n_trees = len(trees)
-    if n_features == 0:
-        values = np.zeros((n_rows, 1))  # The walk reads feature 0 at a leaf.
-    store = Store(
-        read_only(trees.words.view(NODE)),
-        read_only(trees.lists),
-        read_only(trees.values),
-        read_only(trees.starts),
-    )
     cells = strided(values)
+    if n_rows < _FEW_ROWS or n_features == 0:
+        _add_leaves(*trees.frozen, *cells, 0, n_rows, sums, _NO_COLUMNS, _NO_SCRATCH)
+        return
     # Copying rows into columns pays only if many small trees then sweep them.
-    sweeps = n_rows >= _SWEEP_FROM_ROWS and n_features <= len(store.nodes) <= _SWEEP_UP_TO_NODES * n_trees
+    n_trees, n_nodes = len(trees), len(trees.words) // 2
+    sweeps = n_features <= n_nodes <= _SWEEP_UP_TO_NODES * n_trees
     block = min(n_rows, _ROWS_PER_SWEEP if sweeps else _ROWS_PER_WALK)
 
     def add_span(span: tuple[int, int]) -> None:
-        columns = np.empty((n_features if sweeps else 0, block))
-        _add_leaves(store, cells, span[0], span[1], sums, columns, np.empty((3, block), np.uint64))
+        columns = np.empty((n_features, block)) if sweeps else _NO_COLUMNS
+        _add_leaves(*trees.frozen, *cells, *span, sums, columns, np.empty((3, block), np.uint64))
 
     n_threads = min(n_threads, 1 + n_rows * n_trees // _WORK_PER_THREAD)
     size = min(-(-n_rows // n_threads), max(block, _WORK_PER_CALL // n_trees))
-    map_in_threads(add_span, spans(n_rows, max(size, 1)), n_threads)
+    map_in_threads(add_span, spans(n_rows, size), n_threads)
 
 
 @kernel
 def _add_leaves(
-    store: Store, cells: Strided, start: int, stop: int, sums: Floats, columns: Floats, scratch: Array
+    words: Ints,
+    all_lists: Array,
+    all_values: Floats,
+    starts: Ints,
+    has_masks: bool,
+    cells: Floats,
+    row_step: int,
+    column_step: int,
+    start: int,
+    stop: int,
+    sums: Floats,
+    columns: Floats,
+    scratch: Array,
 ) -> None:
-    block, width = scratch.shape[1], store.values.shape[1]
+    """The arguments are flat because tuples would double the time to predict one row."""
+    all_nodes, width, block = words.view(NODE), all_values.shape[1], max(1, scratch.shape[1])
     for first in range(start, stop, block):
         n_rows = min(block, stop - first)
-        reached, outputs = scratch[0, :n_rows], sums[first : first + n_rows]
-        rows = cells.cells[first * cells.row_step :]
+        rows = Strided(cells[first * row_step :], row_step, column_step)
         for feature in range(len(columns)):
             for row in range(n_rows):
-                columns[feature, row] = rows[unsigned(row * cells.row_step + feature * cells.column_step)]
-        for tree in range(len(store.starts) - 1):
-            nodes = store.nodes[store.starts[tree, NODES] : store.starts[tree + 1, NODES]]
-            lists = store.lists[store.starts[tree, LISTS] :]
-            if len(columns):
-                _sweep(nodes, lists, columns, reached)
+                columns[feature, row] = rows.cells[unsigned(row * row_step + feature * column_step)]
+        reached, output = scratch[0, :n_rows], 0
+        for tree in range(len(starts) - 1):
+            nodes = all_nodes[starts[tree, NODES] : starts[tree + 1, NODES]]
+            lists, values = all_lists[starts[tree, LISTS] :], all_values[starts[tree, VALUES] :]
+            if not len(reached):
+                _add_value(values, _descend(nodes, lists, rows), sums, first, output)
             else:
-                _walk(nodes, lists, rows, cells.row_step, cells.column_step, reached, scratch[1], scratch[2])
-            values = store.values[store.starts[tree, VALUES] :]
-            _add_values(nodes, values, reached, outputs, tree * width % sums.shape[1])
+                if len(columns):
+                    _sweep(nodes, lists, columns, reached)
+                else:
+                    _walk(nodes, lists, has_masks, rows, reached, scratch[1], scratch[2])
+                for row in range(n_rows):
+                    _add_value(values, nodes[reached[row]]["child"], sums, first + row, output)
+            output = 0 if output + width >= sums.shape[1] else output + width
 
 
 @inline
-def _add_values(nodes: Array, values: Floats, reached: Array, sums: Floats, output: int) -> None:
-    if values.shape[1] == 1:
-        for row in range(len(reached)):
-            sums[row, unsigned(output)] += values[nodes[reached[row]]["child"], 0]
-        return
-    for row in range(len(reached)):
-        leaf = nodes[reached[row]]["child"]
-        for column in range(values.shape[1]):
-            sums[row, column] += values[leaf, column]
+def _add_value(values: Floats, leaf: int, sums: Floats, row: int, output: int) -> None:
+    sums[unsigned(row), unsigned(output)] += values[leaf, 0]
+    for column in range(1, values.shape[1]):
+        sums[unsigned(row), unsigned(column)] += values[leaf, unsigned(column)]
+
+
+@inline
+def _descend(nodes: Array, lists: Array, row: Strided) -> int:
+    """Follow one row from the root to its leaf, and return the leaf's row of values."""
+    node = nodes[0]
+    while node["test"] != LEAF:
+        value = row.cells[unsigned(signed(node["test"] >> KIND_BITS) * row.column_step)]
+        node = nodes[unsigned(node["child"] + branch_of(node, value, lists))]
+    return node["child"]  # type: ignore[no-any-return]
 
 
 @subroutine
 def _walk(
-    nodes: Array,
-    lists: Array,
-    cells: Floats,
-    row_step: int,
-    column_step: int,
-    reached: Array,
-    rows: Array,
-    places: Array,
+    nodes: Array, lists: Array, has_masks: bool, table: Strided, reached: Array, rows: Array, places: Array
 ) -> None:
     """Move every row down one level at a time. Rows don't wait on one another, so their loads overlap."""
     n_moving = len(reached)
@@ -117,18 +130,18 @@ def _walk(
             row, place = rows[i], places[i]
             node = nodes[place]
             test, detail = signed(node["test"]), node["detail"]
-            kind = int(test & KIND)
-            value = cells[row * unsigned(row_step) + unsigned((test >> KIND_BITS) * column_step)]
-            if kind > MASK:
-                branch = listed_branch(kind, detail, value, lists)
+            value = table.cells[
+                unsigned(signed(row) * table.row_step + (test >> KIND_BITS) * table.column_step)
+            ]
+            if test & KIND > MASK or np.isnan(value):
+                branch = branch_of(node, value, lists)
+            elif has_masks:
+                branch = where(test & KIND == MASK, mask_branch(detail, value), value > float_from(detail))
             else:
-                # Working out both is cheaper than a wrong guess at which is needed.
-                by_mask = kind == MASK
-                branch = mask_branch(detail, value) & by_mask
-                branch |= threshold_branch(kind, detail, value) & (1 - by_mask)
+                branch = int(value > float_from(detail))
             reached[row] = place
             rows[unsigned(n_kept)], places[unsigned(n_kept)] = row, node["child"] + branch
-            n_kept += kind != LEAF
+            n_kept += test != LEAF
         n_moving = n_kept
 
 

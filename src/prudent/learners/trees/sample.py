@@ -7,6 +7,7 @@ import numpy as np
 
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.kernels import inline, kernel, subroutine, unsigned
+from prudent.core.lanes import where
 from prudent.core.numerics import random_below, scale_to_fit
 from prudent.learners.training import Training
 from prudent.learners.trees.criteria import (
@@ -80,6 +81,20 @@ def enter_numbers(tally: Tally, rows: Array, masses: Ints, target: Floats) -> tu
 
 
 @inline
+def enter_two_classes(tally: Tally, rows: Array, masses: Ints, target: Floats) -> tuple[int, float]:
+    """Like `enter_numbers`, for targets of ±1."""
+    mass = amount = 0
+    for i in range(len(rows)):
+        row_mass = masses[rows[i]]
+        row_amount = where(target[rows[i]] == 0, weight_in(row_mass), -weight_in(row_mass))
+        tally.entries[i, MASS], tally.entries[i, AMOUNT] = row_mass, row_amount
+        mass += row_mass
+        amount += row_amount
+    tally.totals[MASS], tally.totals[AMOUNT] = mass, amount
+    return 1 + (abs(amount) < weight_in(mass)), float(weight_in(mass))
+
+
+@inline
 def enter_classes(
     tally: Tally, rows: Array, masses: Ints, target: Floats, criterion: int, by_class: Ints
 ) -> tuple[int, float]:
@@ -109,7 +124,7 @@ def enter_classes(
     for i in range(len(rows)):
         column, weight = column_of[tally.columns[i]], weight_in(tally.entries[i, MASS])
         tally.columns[i] = column
-        tally.entries[i, AMOUNT] = weight - 2 * weight * (as_pairs & (column != AMOUNT))
+        tally.entries[i, AMOUNT] = where(as_pairs & (column != AMOUNT), -weight, weight)
     if as_pairs:
         totals[AMOUNT] -= totals[AMOUNT + 1]
     return 2 if as_pairs else AMOUNT + n_present, float(weight_in(mass)) if criterion == SQUARES else 0.0

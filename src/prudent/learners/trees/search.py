@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prudent.core.arrays import Array, Ints
+from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.intrinsics import COMPARED_AT_ONCE, add_pair, lowest_set_bit
 from prudent.core.kernels import inline, unsigned
+from prudent.core.lanes import where
 from prudent.core.sorting import PADDING, sort_distinct
 from prudent.learners.trees.criteria import (
     AMOUNT,
@@ -29,8 +30,11 @@ from prudent.learners.trees.splits import best_cut_of_classes, best_cut_of_pairs
 from prudent.tables.bins import BLANK
 
 NO_SPLIT = -math.inf
+SMALL_NODE = 32
 _CLASSES_TO_ORDER_BY = 4
 _WORDS_SCANNED_PER_CODE = 16
+_MANY_ROWS = 12
+_SPARE_CODES = 4
 
 
 class Node(NamedTuple):
@@ -62,6 +66,8 @@ class Tally(NamedTuple):
     sides: Ints
     keys: Ints
     order: Ints
+    lane_rows: Ints  # For a small node: its rows, padded to whole lanes,
+    lane_keys: Floats  # and their codes and their levels' means.
 
 
 def new_tally(n_rows: int, n_codes: int, n_classes: int) -> Tally:
@@ -70,31 +76,32 @@ def new_tally(n_rows: int, n_codes: int, n_classes: int) -> Tally:
         entries=np.empty((n_rows, 2), np.int64),
         columns=np.empty(n_rows, np.uint32),
         totals=np.empty(width, np.int64),
-        sums=np.zeros(n_codes * width, np.int64),
+        sums=np.zeros((n_codes + _SPARE_CODES) * width, np.int64),
         marks=np.zeros(n_codes // 64 + 1, np.int64),
         sides=np.empty((2, width), np.int64),
         keys=np.empty(n_codes + PADDING, np.int64),
         order=np.empty(n_codes + PADDING, np.int64),
+        lane_rows=np.empty(SMALL_NODE, np.int64),
+        lane_keys=np.empty((2, SMALL_NODE)),
     )
 
 
 @inline
 def add_up(tally: Tally, node: Node, codes: Array, n_codes: int) -> int:
     """Sum the node's rows by code. Lists the codes met in `tally.order`, ascending, and counts them."""
+    if len(node.rows) >= max(n_codes // 2, _MANY_ROWS):
+        return _add_up_many(tally, node, codes, n_codes)
     sums, entries, keys, rows, width = tally.sums, tally.entries, tally.keys, node.rows, node.width
     n_met = 0
-    if len(rows) >= n_codes:
+    if width == 2:
         for i in range(len(rows)):
-            _add_row(sums, width, codes[rows[i]], entries[i, MASS], entries[i, AMOUNT], tally.columns[i])
-        for code in range(n_codes):
-            tally.order[unsigned(n_met)] = code
-            n_met += sums[unsigned(code * width)] != 0
-        return n_met
-    for i in range(len(rows)):
-        code = codes[rows[i]]
-        keys[unsigned(n_met)] = code
-        n_met += sums[unsigned(code * width)] == 0
-        _add_row(sums, width, code, entries[i, MASS], entries[i, AMOUNT], tally.columns[i])
+            code = keys[unsigned(n_met)] = codes[rows[i]]
+            n_met += add_pair(sums, code, entries[i, MASS], entries[i, AMOUNT]) == 0
+    else:
+        for i in range(len(rows)):
+            code = keys[unsigned(n_met)] = codes[rows[i]]
+            n_met += sums[unsigned(code * width)] == 0
+            _add_row(sums, code * width, entries[i], tally.columns[i])
     if n_met > COMPARED_AT_ONCE and n_codes // 64 <= _WORDS_SCANNED_PER_CODE * n_met:
         _sort_by_marking(keys, n_met, tally.marks, tally.order)
     else:
@@ -103,12 +110,37 @@ def add_up(tally: Tally, node: Node, codes: Array, n_codes: int) -> int:
 
 
 @inline
-def _add_row(sums: Ints, width: int, code: int, mass: int, amount: int, column: int) -> None:
+def _add_up_many(tally: Tally, node: Node, codes: Array, n_codes: int) -> int:
+    """Each addition to a cell waits for the last, so the rows of a likely common code take turns at
+    spare cells. With so many rows, looking at every code is then the quickest way to list them."""
+    sums, entries, rows, width = tally.sums, tally.entries, node.rows, node.width
+    first, second, third = codes[rows[0]], codes[rows[len(rows) // 2]], codes[rows[-1]]
+    common = where(second == third, second, first)
     if width == 2:
-        add_pair(sums, code, mass, amount)
+        for i in range(len(rows)):
+            code = where(codes[rows[i]] == common, n_codes + i % _SPARE_CODES, codes[rows[i]])
+            add_pair(sums, code, entries[i, MASS], entries[i, AMOUNT])
     else:
-        sums[unsigned(code * width)] += mass
-        sums[unsigned(code * width + column)] += amount
+        for i in range(len(rows)):
+            code = where(codes[rows[i]] == common, n_codes + i % _SPARE_CODES, codes[rows[i]])
+            _add_row(sums, code * width, entries[i], tally.columns[i])
+    for column in range(width):
+        total = 0
+        for spare in range(_SPARE_CODES):
+            cell = unsigned((n_codes + spare) * width + column)
+            total, sums[cell] = total + sums[cell], 0
+        sums[unsigned(common * width + column)] = total
+    n_met = 0
+    for code in range(n_codes):
+        tally.order[unsigned(n_met)] = code
+        n_met += sums[unsigned(code * width)] != 0
+    return n_met
+
+
+@inline
+def _add_row(sums: Ints, cell: int, entry: Ints, column: int) -> None:
+    sums[unsigned(cell)] += entry[MASS]
+    sums[unsigned(cell + column)] += entry[AMOUNT]
 
 
 @inline

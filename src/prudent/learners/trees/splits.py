@@ -5,6 +5,7 @@ import math
 from prudent.core.arrays import Array, Ints
 from prudent.core.intrinsics import bits_of
 from prudent.core.kernels import inline, signed, subroutine, unsigned
+from prudent.core.lanes import where
 from prudent.core.sorting import sort_distinct
 from prudent.learners.trees.criteria import (
     AMOUNT,
@@ -42,8 +43,8 @@ def best_cut_of_pairs(
         left_mass += sums[cell]
         left_amount += sums[cell + unsigned(AMOUNT)]
         score = split_score(left_mass, left_amount, mass, amount, limits)
-        best_cut = cut if score > best_score else best_cut
-        best_mass = left_mass if score > best_score else best_mass
+        best_cut = where(score > best_score, cut, best_cut)
+        best_mass = where(score > best_score, left_mass, best_mass)
         best_score = max(best_score, score)
     return best_score, best_cut, best_mass
 
@@ -64,8 +65,8 @@ def best_cut_of_classes(
             right[column] = totals[column] - left[column]
         if is_allowed(left[MASS], right[MASS], limits):
             score = class_score(left, width, criterion) + class_score(right, width, criterion)
-            best_cut = cut if score > best_score else best_cut
-            best_mass = left[MASS] if score > best_score else best_mass
+            best_cut = where(score > best_score, cut, best_cut)
+            best_mass = where(score > best_score, left[MASS], best_mass)
             best_score = max(best_score, score)
     return best_score, best_cut, best_mass
 

@@ -1,0 +1,203 @@
+"""Eight numbers that a kernel works on as one, for loops too short for the compiler to vectorise.
+
+Lanes of int64 or float64 take the usual operators, `min` and `max`. As in NumPy, a
+plain number stands for itself in every lane, and a comparison gives lanes of Booleans. LLVM maps
+them to whatever vector registers the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.datamodel import models
+
+N_LANES = 8
+Lanes: TypeAlias = Any
+
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@numba.extending.register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), N_LANES))
+
+
+_FLOATS, _INTS, _FLAGS = map(_LanesType, (types.float64, types.int64, types.boolean))
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
+
+
+def _common(*kinds: Any) -> _LanesType:
+    dtypes = [getattr(kind, "dtype", kind) for kind in kinds]
+    if any(isinstance(dtype, types.Float) for dtype in dtypes):
+        return _FLOATS
+    return _FLAGS if all(isinstance(dtype, types.Boolean) for dtype in dtypes) else _INTS
+
+
+def _from_each(builder: Any, values: list[Any]) -> Any:
+    vector = ir.Constant(ir.VectorType(values[0].type, N_LANES), None)
+    for lane, value in enumerate(values):
+        vector = builder.insert_element(vector, value, _INDEX(lane))
+    return vector
+
+
+def _converted(context: Any, builder: Any, value: Any, kind: Any, wanted: _LanesType) -> Any:
+    if not isinstance(kind, _LanesType):
+        return _from_each(builder, [context.cast(builder, value, kind, wanted.dtype)] * N_LANES)
+    if kind == wanted:
+        return value
+    convert = {_INTS: builder.sitofp, _FLAGS: builder.uitofp if wanted == _FLOATS else builder.zext}[kind]
+    return convert(value, context.get_value_type(wanted))
+
+
+def _cell(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+@_intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """The number in every lane."""
+    result = _common(number)
+    return result(number), lambda context, builder, _, args: _converted(
+        context, builder, args[0], number, result
+    )
+
+
+@_intrinsic
+def load(_: Any, cells: Any, start: Any) -> Any:
+    """cells[start : start + N_LANES], of a contiguous int64 or float64 array."""
+    result = _LanesType(cells.dtype)
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        first = _cell(context, builder, cells, *args)
+        return builder.load(builder.bitcast(first, context.get_value_type(result).as_pointer()), align=8)
+
+    return result(cells, types.int64), lower
+
+
+@_intrinsic
+def store(_: Any, cells: Any, start: Any, lanes: Any) -> Any:
+    """cells[start : start + N_LANES] = lanes."""
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        vector = _converted(context, builder, args[2], lanes, _LanesType(cells.dtype))
+        first = _cell(context, builder, cells, *args[:2])
+        builder.store(vector, builder.bitcast(first, vector.type.as_pointer()), align=8)
+        return context.get_dummy_value()
+
+    return types.void(cells, types.int64, lanes), lower
+
+
+@_intrinsic
+def gather(_: Any, cells: Any, indices: Any, start: Any) -> Any:
+    """cells[indices[start : start + N_LANES]], for int64 indices."""
+    result = _common(cells)
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        first = _cell(context, builder, indices, *args[1:])
+        places = [builder.load(builder.gep(first, [_INDEX(lane)])) for lane in range(N_LANES)]
+        found = [builder.load(_cell(context, builder, cells, args[0], place)) for place in places]
+        return _from_each(builder, [context.cast(builder, one, cells.dtype, result.dtype) for one in found])
+
+    return result(cells, indices, types.int64), lower
+
+
+@_intrinsic
+def where(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """As in NumPy, for lanes or plain numbers. It never branches, so the processor has nothing to guess."""
+    lanes = _common(if_true, if_false)
+    result = lanes if isinstance(condition, _LanesType) else lanes.dtype
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        pairs = zip(args[1:], (if_true, if_false), strict=True)
+        if result == lanes:
+            return builder.select(args[0], *(_converted(context, builder, *pair, lanes) for pair in pairs))
+        return builder.select(args[0], *(context.cast(builder, *pair, result) for pair in pairs))
+
+    return result(condition, if_true, if_false), lower
+
+
+@_intrinsic
+def any_of(_: Any, flags: Any) -> Any:
+    byte = ir.IntType(N_LANES)
+    return types.boolean(flags), lambda _, builder, __, args: cgutils.is_true(
+        builder, builder.bitcast(args[0], byte)
+    )
+
+
+@_intrinsic
+def greatest(_: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        vector, step = args[0], N_LANES // 2
+        while step:
+            order = ir.VectorType(_INDEX, N_LANES)([lane ^ step for lane in range(N_LANES)])
+            other, step = builder.shuffle_vector(vector, vector, order), step // 2
+            vector = builder.select(_compare(builder, ">", vector, other), vector, other)
+        return builder.extract_element(vector, _INDEX(0))
+
+    return lanes.dtype(lanes), lower
+
+
+def _compare(builder: Any, sign: str, left: Any, right: Any) -> Any:
+    is_float = isinstance(left.type.element, ir.DoubleType)
+    return (builder.fcmp_ordered if is_float else builder.icmp_signed)(sign, left, right)
+
+
+def _define(functions: list[Any], emit: Callable[..., Any], result: _LanesType | None = None) -> None:
+    """Give functions of two numbers a meaning on lanes, where `emit` gets both as lanes of one type."""
+
+    def typer(_: Any) -> Any:
+        def signature(left: Any, right: Any) -> Any:
+            if isinstance(left, _LanesType) or isinstance(right, _LanesType):
+                return result or _common(left, right)
+            return None
+
+        return signature
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        both = _FLOATS if result == _FLOATS else _common(*signature.args)
+        pairs = zip(args, signature.args, strict=True)
+        return emit(builder, *(_converted(context, builder, *pair, both) for pair in pairs))
+
+    for function in functions:
+        numba.extending.type_callable(function)(typer)
+        for other in (_LanesType, types.Number):
+            numba.extending.lower_builtin(function, _LanesType, other)(lower)
+        numba.extending.lower_builtin(function, types.Number, _LanesType)(lower)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return getattr(builder, "f" * isinstance(left.type.element, ir.DoubleType) + name)(left, right)
+
+    return emit
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, left, right: _compare(builder, sign, left, right)
+
+
+def _extreme(sign: str) -> Callable[..., Any]:
+    return lambda builder, left, right: builder.select(_compare(builder, sign, left, right), left, right)
+
+
+_define([operator.add, operator.iadd], _arithmetic("add"))
+_define([operator.sub, operator.isub], _arithmetic("sub"))
+_define([operator.mul, operator.imul], _arithmetic("mul"))
+_define([operator.truediv], _arithmetic("div"), _FLOATS)
+_define([operator.and_, operator.iand], _arithmetic("and_"))
+_define([operator.or_, operator.ior], _arithmetic("or_"))
+_define([operator.rshift], _arithmetic("ashr"))
+_define([min], _extreme("<"))
+_define([max], _extreme(">"))
+for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
+    _define([getattr(operator, _name)], _comparison(_sign), _FLAGS)
