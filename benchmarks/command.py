@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.comparison import Section
 from benchmarks.tables import DATA
 
 # A process inherits its parent's peak memory, so the command is started from a small one.
@@ -51,3 +52,6 @@ def rows() -> Iterator[list[str]]:
             if "compiling" not in label:
                 output = ["--out", folder / "predictions.csv"]
                 yield timed(f"`predict` {label}", "predict", folder / "model.prudent", DATA / file, *output)
+
+
+JOBS = {"command": lambda _: [Section("The command", ["Run", "Seconds", "Peak MB"], rows())]}

@@ -4,21 +4,34 @@ import multiprocessing
 import re
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import median
+from typing import Any, NamedTuple, Protocol
 
-from benchmarks.contenders import Contender
 from benchmarks.tables import Table
 
 MOST_TURNS = 5
 SECONDS_PER_CONTENDER = 2.0
 _SETTLING_SECONDS = 0.03  # OpenMP threads spin for a while after their work.
+_SECONDS_OF_PREDICTING = 0.04
 _STATUS = Path("/proc/self/status")
 
 _worker: dict[str, Any] = {}
+
+
+Predict = Callable[[Any], Any]
+
+
+class Contender(Protocol):
+    """One side's way from a table as it is to a function that predicts. It must pickle."""
+
+    name: str
+    module: str
+
+    def fit(self, X: Any, y: Any, has_classes: bool, n_threads: int) -> Predict: ...
 
 
 class Result(NamedTuple):
@@ -67,19 +80,21 @@ def _take_turn() -> Result:
     before, start = _megabytes("VmRSS"), time.perf_counter()
     predict = _worker["contender"].fit(table.X, table.y, table.has_classes, _worker["n_threads"])
     fit, memory = time.perf_counter() - start, _megabytes("VmHWM") - before
-    loss, one_row = table.loss(predict(table.X_test)), table.X_test[:1]
+    loss, single_rows = table.loss(predict(table.X_test)), [table.X_test[row : row + 1] for row in range(200)]
     return Result(
-        fit, _best_time(lambda: predict(table.X_test)), _best_time(lambda: predict(one_row)), loss, memory
+        fit, min(_times(predict, [table.X_test] * 20)), median(_times(predict, single_rows)), loss, memory
     )
 
 
-def _best_time(action: Callable[[], object]) -> float:
-    times: list[float] = []
-    while len(times) < 20 and sum(times) < 0.03:
+def _times(predict: Predict, inputs: list[Any]) -> Iterator[float]:
+    """The seconds for each input in turn, for a short while."""
+    end = time.perf_counter() + _SECONDS_OF_PREDICTING
+    for rows in inputs:
         start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        predict(rows)
+        yield (now := time.perf_counter()) - start
+        if now > end:
+            return
 
 
 def _megabytes(field: str) -> float:

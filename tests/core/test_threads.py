@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from prudent import InputError
@@ -32,3 +34,15 @@ def test_n_jobs_counts_as_in_scikit_learn():
 def test_spans_cover_the_range():
     assert spans(7, 3) == [(0, 3), (3, 6), (6, 7)]
     assert spans(0, 3) == []
+
+
+def test_a_helpers_error_does_not_hide_ctrl_c():
+    both_started = threading.Barrier(2, timeout=60)
+
+    def fail(_):
+        both_started.wait()
+        raise KeyboardInterrupt if threading.current_thread() is caller else ValueError
+
+    caller = threading.current_thread()
+    with pytest.raises(KeyboardInterrupt):
+        map_in_threads(fail, range(2), 2)

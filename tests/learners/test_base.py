@@ -31,8 +31,8 @@ class Ridge:
     def predict_rows(self, values):
         return self._design(values) @ self.coef_
 
-    def check_fit(self, n_features, n_classes):
-        assert self.coef_.shape == (n_features + 1, max(1, n_classes))
+    def check_fit(self, n_levels, n_classes):
+        assert self.coef_.shape == (len(n_levels) + 1, max(1, n_classes))
 
     def _design(self, values):
         return np.column_stack([np.nan_to_num(values), np.ones(len(values))])

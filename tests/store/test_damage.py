@@ -233,7 +233,6 @@ def test_a_well_formed_file_with_wrong_contents(learner, mutate, load):
     assert not any("\n" in message for message in refusals)
 
 
-@pytest.mark.xfail(reason="check_trees does not know how many levels a category has", raises=IndexError)
 def test_rules_that_name_a_level_that_the_column_lacks(load):
     tree = prudent.TreeClassifier(multiway=True).fit([["a"], ["b"], ["c"]], [0, 1, 2])
     tree.trees_.lists[-1] = 99

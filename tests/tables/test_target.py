@@ -105,3 +105,11 @@ def test_errors(y, task, weights, message):
 )
 def test_guessing_the_task(y, task):
     assert guess_task(y).task == task
+
+
+@pytest.mark.parametrize("size", [1e200, 1e-200])
+def test_targets_and_weights_whose_squares_would_be_lost_are_refused(size):
+    with pytest.raises(InputError, match="other units"):
+        read_target([size, 2 * size], "regression")
+    with pytest.raises(InputError, match="other units"):
+        read_target([1, 2], "regression", [size, size])

@@ -16,7 +16,7 @@ from prudent.auto.search import Search
 from prudent.auto.stopwatch import Stopwatch
 from prudent.auto.verdict import verdict
 from prudent.auto.warm_up import warm_up
-from prudent.core.arrays import Floats
+from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
@@ -90,7 +90,7 @@ class AutoLearner(Learner):
         figures = dict.fromkeys([*self.estimates_, "seconds"], pl.Float64)
         return pl.DataFrame(lines, {"model": pl.String, "status": pl.String, **figures})
 
-    def check_fit(self, n_features: int, n_classes: int) -> None:
+    def check_fit(self, n_levels: Ints, n_classes: int) -> None:
         members, evidence = getattr(self, "members_", ()), getattr(self, "evidence_", None)
         if not (
             isinstance(members, tuple)
@@ -101,7 +101,7 @@ class AutoLearner(Learner):
         ):
             raise InputError("The model is damaged: its members and its estimates don't fit together.")
         for member in members:
-            member.check_fit(n_features, n_classes)
+            member.check_fit(n_levels, n_classes)
 
     def _learn(
         self, X: Any, y: Any, sample_weight: Any, stopwatch: Stopwatch, progress: Progress, **reading: Any

@@ -4,7 +4,8 @@ import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import TypeVar
 
 import joblib
@@ -42,7 +43,9 @@ if hasattr(os, "register_at_fork"):
 
 def dismiss(helpers: Iterable[Future[Result]]) -> None:
     """Wait for the helpers that started and drop the rest, so that a busy pool can't deadlock."""
-    for helper in [helper for helper in helpers if not helper.cancel()]:
+    started = [helper for helper in helpers if not helper.cancel()]
+    wait(started)
+    for helper in started:
         helper.result()
 
 
@@ -63,8 +66,11 @@ def map_in_threads(function: Callable[[Task], Result], tasks: Iterable[Task], n_
     helpers = [pool().submit(work) for _ in range(min(n_threads, len(waiting)) - 1)]
     try:
         work()
-    finally:
-        dismiss(helpers)
+    except BaseException:
+        with suppress(Exception):  # A helper's error must not hide this one, which may be Ctrl-C.
+            dismiss(helpers)
+        raise
+    dismiss(helpers)
     return [results[position] for position in range(len(results))]
 
 

@@ -54,8 +54,8 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         """For encoded rows, in C order: a probability per class index, or one column of numbers."""
 
     @abstractmethod
-    def check_fit(self, n_features: int, n_classes: int) -> None:
-        """Raise InputError unless `predict_rows` is safe, and gives these classes (0 for a quantity)."""
+    def check_fit(self, n_levels: Ints, n_classes: int) -> None:
+        """Raise InputError unless `predict_rows` is safe on such features, and gives these classes (or 0)."""
 
     def warnings(self, X: Any) -> list[str | None]:
         """For each row, None or a warning: an unseen category, or a value far out of range."""
@@ -73,7 +73,7 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         names = tuple(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
         if (names, self.n_features_in_) != (self.schema_.names, len(self.schema_.kinds)):
             raise InputError("The model's columns do not fit the schema.")
-        self.check_fit(len(self.schema_.features), self._checked_class_count())
+        self.check_fit(self.schema_.n_levels, self._checked_class_count())
 
     def _checked_class_count(self) -> int:
         if self._task == "regression" and not vars(self).keys() & {"classes_", "class_order_"}:

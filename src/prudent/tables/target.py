@@ -27,6 +27,7 @@ from prudent.tables.sources import as_table
 
 Task: TypeAlias = Literal["classification", "regression"]
 
+LARGEST_SIZE = 1e50
 MOST_NUMBERED_CLASSES = 10
 
 
@@ -123,6 +124,7 @@ def read_weights(sample_weight: Any, n_rows: int, decimal: str | None = None) ->
     if not (usable := (weights >= 0) & (weights < np.inf)).all():
         row = int(usable.argmin())
         raise origin.error(row, f"a weight must be finite and not negative, but this is {weights[row]}.")
+    _refuse_extreme_units(weights, origin)
     return weights
 
 
@@ -153,7 +155,18 @@ def _quantities(raw: Raw, origin: Origin, findings: list[Finding]) -> Floats:
         raise _time_error(origin)
     [values] = PLAIN_NUMBERS.encode(raw, origin)
     refuse_infinity(values, origin)
+    _refuse_extreme_units(values, origin)
     return values
+
+
+def _refuse_extreme_units(values: Floats, origin: Origin) -> None:
+    """Squared errors of such numbers would overflow, or vanish."""
+    largest = np.fmax.reduce(np.abs(values), initial=0.0)
+    if largest > LARGEST_SIZE or 0 < largest < 1 / LARGEST_SIZE:
+        raise InputError(
+            f"The largest size in {origin.name!r} is {largest:g}, and must be between {1 / LARGEST_SIZE:g} "
+            f"and {LARGEST_SIZE:g}. Give it in other units."
+        )
 
 
 def _rows_taking_part(

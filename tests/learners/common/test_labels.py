@@ -64,7 +64,7 @@ def test_a_class_of_one_row_under_cross_validation(classifier):
 def test_a_fold_that_lacks_a_class_still_has_a_column_for_it(classifier, absent):
     X, target = numbers(10)[0], np.tile(np.delete(np.arange(3), absent), 5)
     model = make(classifier).fit_rows(Training(X, np.zeros(4, np.int64), target, 3), Deadline())
-    model.check_fit(4, 3)
+    model.check_fit(np.zeros(4, np.int64), 3)
     probabilities = model.predict_rows(X)
     assert_allclose(probabilities.sum(axis=1), 1)
     assert probabilities.mean(axis=0).argmin() == absent

@@ -114,7 +114,7 @@ def test_a_large_tree_grown_in_parts_fits_every_row(multiway):
     values, signal = twins.random_rows(np.random.default_rng(0), 20_000, n_levels, 0.01)
     target = (np.digitize(signal, [-0.4, 0.4]) + (values[:, 4] % 2 == 0)) % 3
     tree = TreeClassifier(multiway=multiway).fit_rows(Training(values, n_levels, target, 3), Deadline())
-    tree.check_fit(5, 3)
+    tree.check_fit(n_levels, 3)
     np.testing.assert_array_equal(tree.predict_rows(values).argmax(axis=1), target)
 
 
@@ -146,7 +146,7 @@ def test_pruning_removes_noise_and_keeps_the_signal(kind, prune):
     )
     assert 3 <= pruned.get_n_leaves() < full.get_n_leaves() / 4
     assert np.mean((pruned.predict(values[2000:]) > 0.5) == truth[2000:]) > 0.95
-    pruned.check_fit(4, 2 if kind is TreeClassifier else 0)
+    pruned.validate()
 
 
 @pytest.mark.parametrize("prune", ["cost_complexity", "reduced_error"])

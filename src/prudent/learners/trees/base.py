@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from prudent.core.arrays import Floats
+from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError
 from prudent.core.threads import thread_count
 from prudent.learners.base import Learner
@@ -77,8 +77,8 @@ class DepthFirstLearner(TreeLearner):
         sums = sum_of_leaves(trees, values, trees.values.shape[1], thread_count(self.n_jobs))
         return sums if len(trees) == 1 else np.divide(sums, len(trees), out=sums)
 
-    def check_fit(self, n_features: int, n_classes: int) -> None:
-        check_trees(self.trees_, n_features, max(1, n_classes))
+    def check_fit(self, n_levels: Ints, n_classes: int) -> None:
+        check_trees(self.trees_, n_levels, max(1, n_classes))
 
     def _rules(self, training: Training, *, multiway: bool = False, n_draws: int = 0) -> Rules:
         n_rows, n_features = training.values.shape

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from prudent.core.arrays import Floats
+from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.threads import thread_count
@@ -83,8 +83,8 @@ class _BoostedTrees(TreeLearner):
         add_leaves(self.trees_, values, scores, thread_count(self.n_jobs))
         return predictions_from(scores, self.n_classes_)
 
-    def check_fit(self, n_features: int, n_classes: int) -> None:
-        check_trees(self.trees_, n_features, 1)
+    def check_fit(self, n_levels: Ints, n_classes: int) -> None:
+        check_trees(self.trees_, n_levels, 1)
         shape, baseline = (n_classes if n_classes > 2 else 1,), self.baseline_
         is_sound = isinstance(baseline, np.ndarray) and baseline.dtype == float and baseline.shape == shape
         if not (is_sound and np.isfinite(baseline).all() and self.n_classes_ == n_classes):

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from prudent.core.arrays import Array
+from prudent.core.arrays import Array, Ints
 from prudent.core.errors import InputError
 from prudent.learners.trees.nodes import (
     KIND_BITS,
     LEAF,
     LIST_HEADER,
     LISTS,
+    MASK,
+    MASK_CODES,
     MULTIWAY,
     NODES,
     SET,
@@ -17,22 +19,32 @@ from prudent.learners.trees.nodes import (
 )
 
 
-def check_trees(trees: Trees, n_features: int, width: int) -> None:
-    """Raise unless every row of `n_features` is sure to reach a leaf of `width` finite values."""
+def check_trees(trees: Trees, n_levels: Ints, width: int) -> None:
+    """Raise unless every row of such features is sure to reach a leaf of `width` finite values."""
     _check_arrays(trees, width)
     nodes, kinds, tree = trees.nodes, trees.kinds, trees.tree_of_nodes()
     starts, sizes = trees.starts[tree], np.diff(trees.starts, axis=0)[tree]
     child, is_leaf = nodes["child"].astype(np.int64), kinds == LEAF
     _require(kinds <= MULTIWAY, "a node of unknown kind")
-    _require(nodes["test"] >> KIND_BITS < np.where(is_leaf, 1, n_features), "a feature that the model lacks")
+    features = nodes["test"] >> KIND_BITS
+    _require(features < np.where(is_leaf, 1, len(n_levels)), "a feature that the model lacks")
+    n_codes = np.append(n_levels, 0)[features] + 1
+    _require(is_leaf | ((kinds >= MASK) == (n_codes > 1)), "a test of the wrong kind for its feature")
+    masking = (kinds == MASK) & (n_codes < MASK_CODES)
+    _require(nodes["detail"][masking] >> n_codes[masking] == 0, "a level that the model lacks")
     _require(child[is_leaf] < sizes[is_leaf, VALUES], "a leaf without values")
 
     listing = kinds >= SET
     first, room = nodes["detail"][listing], sizes[listing, LISTS]
     _require((first >= 0) & (first < room - LIST_HEADER), "a list out of range")
     header = starts[listing, LISTS] + first
-    length, fallback = trees.lists[header], trees.lists[header + 1]
+    length, fallback = trees.lists[header].astype(np.int64), trees.lists[header + 1]
     _require((length > 0) & (first + LIST_HEADER + length <= room), "a list out of range")
+    _require(length.sum() <= len(trees.lists), "lists that overlap")
+    owner = np.repeat(np.arange(len(length)), length)
+    place = np.arange(len(owner)) - (length.cumsum() - length)[owner]
+    codes = trees.lists[header[owner] + LIST_HEADER + place]
+    _require(codes < n_codes[listing][owner], "a level that the model lacks")
     n_branches = np.full(len(nodes), 2)
     n_branches[listing] = np.where(kinds[listing] == MULTIWAY, length, 2)
     _require(fallback < n_branches[listing], "a branch out of range")

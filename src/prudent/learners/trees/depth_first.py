@@ -56,7 +56,6 @@ from prudent.tables.bins import BLANK, Bins
 
 _NEARLY_ALL = 1 - 1e-12
 _ROW_BITS = 32
-_POSITIVE = (1 << 62) - 1
 
 
 class Rules(NamedTuple):
@@ -125,7 +124,7 @@ def grow(bins: Bins, sample: Sample, rules: Rules, seedlings: Ints) -> Trees:
         rows=np.empty(n_rows, np.uint32),
         spare_rows=np.empty(n_rows, np.uint32),
         pending=np.empty((n_rows, 4), np.uint32),
-        features=np.empty(n_features, np.int64),
+        features=np.empty(n_features, np.uint32),
         constant_until=np.empty(n_features, np.int64),
         by_class=np.zeros((3, n_classes + 1), np.int64),
         pure_value=np.empty(n_classes, np.int64),
@@ -232,7 +231,7 @@ def _best_split(
         if rules.shuffle_features:
             drawn = unsigned(tried + random_below(seed, tried, len(features) - tried))
             features[tried], features[drawn] = features[drawn], features[tried]
-        feature = features[tried] & _POSITIVE
+        feature = signed(features[tried])
         if start < work.constant_until[feature]:
             continue
         is_category, n_codes = bins.is_category[feature], bins.starts[feature + 1] - bins.starts[feature]

@@ -1,20 +1,24 @@
-"""Each side's way from a table as it is to a function that predicts.
+"""Single trees, forests and boosted trees.
 
 Peers get their quickest fair route: categories become codes in one pandas call per column, and
 boosted models predict through their native calls rather than their scikit-learn wrappers.
 """
 
 import importlib
-from collections.abc import Callable
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-Predict = Callable[[Any], np.ndarray]
+from benchmarks import tables
+from benchmarks.comparison import Section, compared
+from benchmarks.measure import Predict
 
 
-class Contender(NamedTuple):
+class Trees(NamedTuple):
     name: str
     module: str
     stem: str
@@ -60,19 +64,28 @@ class Contender(NamedTuple):
 _XGBOOST = {"learning_rate": 0.1, "max_leaves": 31, "max_depth": 0, "grow_policy": "lossguide"}
 
 # Ours comes first. All grow 100 trees, of 31 leaves if boosted, and else in full.
-JOBS = {
+_CONTENDERS = {
     "boosted": [
-        Contender("prudent", "prudent", "BoostedTrees", {}),
-        Contender("LightGBM", "lightgbm", "LGBM", {"verbose": -1}),
-        Contender("XGBoost", "xgboost", "XGB", _XGBOOST | {"enable_categorical": True}),
+        Trees("prudent", "prudent", "BoostedTrees", {}),
+        Trees("LightGBM", "lightgbm", "LGBM", {"verbose": -1}),
+        Trees("XGBoost", "xgboost", "XGB", _XGBOOST | {"enable_categorical": True}),
     ],
     "forest": [
-        Contender("prudent", "prudent", "Forest", {}),
-        Contender("sklearnex", "sklearnex.ensemble", "RandomForest", {}),
-        Contender("scikit-learn", "sklearn.ensemble", "RandomForest", {}),
+        Trees("prudent", "prudent", "Forest", {}),
+        Trees("sklearnex", "sklearnex.ensemble", "RandomForest", {}),
+        Trees("scikit-learn", "sklearn.ensemble", "RandomForest", {}),
     ],
     "tree": [
-        Contender("prudent", "prudent", "Tree", {}),
-        Contender("scikit-learn", "sklearn.tree", "DecisionTree", {}),
+        Trees("prudent", "prudent", "Tree", {}),
+        Trees("scikit-learn", "sklearn.tree", "DecisionTree", {}),
     ],
 }
+
+
+def _sections(job: str, options: Namespace) -> Iterator[Section]:
+    names = options.tables or [*tables.real_names(), *tables.GENERATED]
+    for form in options.inputs:
+        yield compared(job.capitalize(), _CONTENDERS[job], names, form, options.threads)
+
+
+JOBS = {job: partial(_sections, job) for job in _CONTENDERS}

@@ -1,0 +1,23 @@
+import numba
+import numpy as np
+
+from prudent.core.lanes import N_LANES, any_of, gather, greatest, load, spread, store, where
+
+
+@numba.njit
+def formulas(floats, ints, places, out):
+    x, n = load(floats, 1), load(ints, 0)
+    store(out[0], 0, (x + n) * 2 - 1 / x)
+    store(out[1], 0, where((x > 0) & (n != 3) | (2 >= n), min(x, 0.5), max(n >> 1, spread(1))))  # noqa: SIM300
+    store(out[2], 0, gather(floats, places, 2) + (n & 1))
+    return greatest(x), greatest(n), any_of(x > 99), any_of(n == ints[5])
+
+
+def test_lanes_agree_with_numpy():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        floats, (ints, places) = rng.normal(size=12), rng.integers(12, size=(2, 10))
+        out, x, n = np.empty((3, N_LANES)), floats[1:9], ints[:8]
+        assert formulas(floats, ints, places, out) == (x.max(), n.max(), False, True)
+        chosen = np.where((x > 0) & (n != 3) | (n <= 2), np.minimum(x, 0.5), np.maximum(n >> 1, 1))
+        np.testing.assert_array_equal(out, [(x + n) * 2 - 1 / x, chosen, floats[places[2:]] + (n & 1)])
