@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zoneinfo
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -175,3 +176,15 @@ def test_another_process_imports_only_what_it_needs_and_saves_the_same_bytes(pat
     assert "prudent.learners.trees.single" in modules.split()
     assert not {"prudent.auto", "prudent.learners.trees.boosted", "prudent.present"} & set(modules.split())
     assert copy.read_bytes() == path.read_bytes()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Needs POSIX permissions.")
+@pytest.mark.parametrize(("holds_rows", "mode"), [(False, 0o644), (True, 0o600)])
+def test_a_file_that_holds_rows_is_private(path, monkeypatch, holds_rows, mode):
+    model = prudent.load(Path(__file__).parent / "golden" / "AutoRegressor.prudent")
+    if holds_rows:
+        monkeypatch.setattr(type(model.members_[0]), "holds_rows", True)
+    path.touch()
+    path.chmod(0o644)
+    prudent.save(model, path)
+    assert (model.holds_rows, path.stat().st_mode & 0o777) == (holds_rows, mode)

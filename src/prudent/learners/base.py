@@ -57,6 +57,14 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
     def check_fit(self, n_levels: Ints, n_classes: int) -> None:
         """Raise InputError unless `predict_rows` is safe on such features, and gives these classes (or 0)."""
 
+    @property
+    def holds_rows(self) -> bool:
+        """Whether the fitted model keeps training rows, as neighbours and support vectors are.
+
+        An ensemble does if one of its `members_` does.
+        """
+        return any(member.holds_rows for member in getattr(self, "members_", ()))
+
     def warnings(self, X: Any) -> list[str | None]:
         """For each row, None or a warning: an unseen category, or a value far out of range."""
         return self._fitted_schema().warnings(X)

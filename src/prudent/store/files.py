@@ -17,6 +17,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to a file that this release and every later one can `load`.
 
     The same model always gives the same bytes. If anything fails, what was at `path` stays.
+    A file that holds training rows is readable by its owner alone.
 
     >>> import prudent
     >>> tree = prudent.TreeClassifier().fit([[1], [9]], ["low", "high"])
@@ -34,7 +35,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     if not _is_whole_model(model):
         raise InputError(f"Can't save this {type(model).__name__}: it is not a fitted model. Call fit first.")
     contents = pack(encoded, encoder.arrays)
-    with replacing(path) as file:
+    with replacing(path, private=model.holds_rows) as file:
         file.write(contents)
 
 
