@@ -7,11 +7,12 @@ import numpy as np
 
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.tables.bins import Bins, make_bins
+from prudent.tables.design import Design
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Checked, encoded rows. Learners that are given the same object share its bins.
+    """Checked, encoded rows. Learners that are given the same object share its bins and design matrix.
 
     Attributes:
         values: Rows by features, C or Fortran contiguous, never written to. A blank is NaN, and a
@@ -30,6 +31,7 @@ class Training:
     weights: Floats | None = None
     taking_part: Array | None = None
     _bins: dict[int | None, Bins] = field(default_factory=dict, init=False, repr=False)
+    _designs: dict[bool, tuple[Design, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, rows: Ints) -> "Training":
         """These rows alone."""
@@ -62,6 +64,13 @@ class Training:
         if max_bins not in self._bins:
             self._bins[max_bins] = make_bins(self.values, self.n_levels, max_bins, n_threads)
         return self._bins[max_bins]
+
+    def design(self, scale: bool) -> tuple[Design, Floats]:
+        """The design, and these rows' matrix. That is shared, so it must never be written to."""
+        if scale not in self._designs:
+            design = Design.learn(self.values, self.n_levels, self.weights, scale)
+            self._designs[scale] = design, design.transform(self.values)
+        return self._designs[scale]
 
     def relative_weights(self) -> Floats:
         """A new array of weights whose greatest is 1, or just under, so that their sums can't overflow."""

@@ -61,6 +61,7 @@ PARTS = {
     "BooleanFormat": "tables.text",
     "CategoryColumn": "tables.columns",
     "DateFormat": "tables.text",
+    "Design": "tables.design",
     "EmptyColumn": "tables.columns",
     "Entry": "auto.evidence",
     "Estimate": "stats.intervals",
