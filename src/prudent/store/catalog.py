@@ -60,6 +60,7 @@ PARTS = {
     "Blanks": "tables.blanks",
     "BooleanFormat": "tables.text",
     "CategoryColumn": "tables.columns",
+    "Constant": "learners.members",
     "DateFormat": "tables.text",
     "Design": "tables.design",
     "EmptyColumn": "tables.columns",
