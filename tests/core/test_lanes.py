@@ -1,7 +1,19 @@
 import numba
 import numpy as np
 
-from prudent.core.lanes import N_LANES, any_of, gather, greatest, load, spread, store, where
+from prudent.core.lanes import (
+    N_LANES,
+    N_SINGLES,
+    any_of,
+    doubled,
+    gather,
+    greatest,
+    load,
+    multiply_add,
+    spread,
+    store,
+    where,
+)
 
 
 @numba.njit
@@ -21,3 +33,18 @@ def test_lanes_agree_with_numpy():
         assert formulas(floats, ints, places, out) == (x.max(), n.max(), False, True)
         chosen = np.where((x > 0) & (n != 3) | (n <= 2), np.minimum(x, 0.5), np.maximum(n >> 1, 1))
         np.testing.assert_array_equal(out, [(x + n) * 2 - 1 / x, chosen, floats[places[2:]] + (n & 1)])
+
+
+@numba.njit
+def single_formulas(floats, times, out):
+    x = load(floats, 1)
+    store(out[0], 0, max(x - floats[0], -0.5) * spread(floats[2]))
+    store(out[1], 0, doubled(multiply_add(x, x, 0.25), load(times, 0)))
+
+
+def test_lanes_of_float32_agree_with_numpy():
+    floats = np.random.default_rng(0).normal(size=N_SINGLES + 1).astype(np.float32)
+    x, times, out = floats[1:], np.arange(-8, 8, dtype=np.float32), np.empty((2, N_SINGLES), np.float32)
+    single_formulas(floats, times, out)
+    np.testing.assert_array_equal(out[0], np.maximum(x - floats[0], -0.5) * floats[2])
+    np.testing.assert_allclose(out[1], (x * x + 0.25) * 2**times, rtol=3e-7)

@@ -3,6 +3,9 @@
 Lanes of int64 or float64 take the usual operators, `min` and `max`. As in NumPy, a
 plain number stands for itself in every lane, and a comparison gives lanes of Booleans. LLVM maps
 them to whatever vector registers the processor has.
+
+Lanes of float32 are sixteen wide. They take arithmetic, `min` and `max`, and a plain number that meets
+them is rounded to float32.
 """
 
 import operator
@@ -15,6 +18,7 @@ from numba.core import cgutils, types
 from numba.core.datamodel import models
 
 N_LANES = 8
+N_SINGLES = 16
 Lanes: TypeAlias = Any
 
 _INDEX = ir.IntType(32)
@@ -23,20 +27,25 @@ _INDEX = ir.IntType(32)
 class _LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
+        self.width = N_SINGLES if dtype == types.float32 else N_LANES
         super().__init__(f"Lanes({dtype})")
 
 
 @numba.extending.register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _LanesType) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), N_LANES))
+        super().__init__(
+            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.width)
+        )
 
 
-_FLOATS, _INTS, _FLAGS = map(_LanesType, (types.float64, types.int64, types.boolean))
+_FLOATS, _SINGLES, _INTS, _FLAGS = map(_LanesType, (types.float64, types.float32, types.int64, types.boolean))
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 
 
 def _common(*kinds: Any) -> _LanesType:
+    if _SINGLES in kinds:
+        return _SINGLES
     dtypes = [getattr(kind, "dtype", kind) for kind in kinds]
     if any(isinstance(dtype, types.Float) for dtype in dtypes):
         return _FLOATS
@@ -44,7 +53,7 @@ def _common(*kinds: Any) -> _LanesType:
 
 
 def _from_each(builder: Any, values: list[Any]) -> Any:
-    vector = ir.Constant(ir.VectorType(values[0].type, N_LANES), None)
+    vector = ir.Constant(ir.VectorType(values[0].type, len(values)), None)
     for lane, value in enumerate(values):
         vector = builder.insert_element(vector, value, _INDEX(lane))
     return vector
@@ -52,7 +61,7 @@ def _from_each(builder: Any, values: list[Any]) -> Any:
 
 def _converted(context: Any, builder: Any, value: Any, kind: Any, wanted: _LanesType) -> Any:
     if not isinstance(kind, _LanesType):
-        return _from_each(builder, [context.cast(builder, value, kind, wanted.dtype)] * N_LANES)
+        return _from_each(builder, [context.cast(builder, value, kind, wanted.dtype)] * wanted.width)
     if kind == wanted:
         return value
     convert = {_INTS: builder.sitofp, _FLAGS: builder.uitofp if wanted == _FLOATS else builder.zext}[kind]
@@ -66,7 +75,7 @@ def _cell(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
 @_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The number in every lane."""
-    result = _common(number)
+    result = _SINGLES if number == types.float32 else _common(number)
     return result(number), lambda context, builder, _, args: _converted(
         context, builder, args[0], number, result
     )
@@ -74,12 +83,13 @@ def spread(_: Any, number: Any) -> Any:
 
 @_intrinsic
 def load(_: Any, cells: Any, start: Any) -> Any:
-    """cells[start : start + N_LANES], of a contiguous int64 or float64 array."""
+    """cells[start : start + N_LANES], of a contiguous int64 or float64 array; N_SINGLES of float32."""
     result = _LanesType(cells.dtype)
 
     def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
         first = _cell(context, builder, cells, *args)
-        return builder.load(builder.bitcast(first, context.get_value_type(result).as_pointer()), align=8)
+        vector = builder.bitcast(first, context.get_value_type(result).as_pointer())
+        return builder.load(vector, align=cells.dtype.bitwidth // 8)
 
     return result(cells, types.int64), lower
 
@@ -91,7 +101,9 @@ def store(_: Any, cells: Any, start: Any, lanes: Any) -> Any:
     def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
         vector = _converted(context, builder, args[2], lanes, _LanesType(cells.dtype))
         first = _cell(context, builder, cells, *args[:2])
-        builder.store(vector, builder.bitcast(first, vector.type.as_pointer()), align=8)
+        builder.store(
+            vector, builder.bitcast(first, vector.type.as_pointer()), align=cells.dtype.bitwidth // 8
+        )
         return context.get_dummy_value()
 
     return types.void(cells, types.int64, lanes), lower
@@ -127,6 +139,32 @@ def where(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 @_intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """left * right + addend on lanes of floats, as one operation where the processor has one."""
+    kinds, result = (left, right, addend), _common(left, right, addend)
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        vectors = [_converted(context, builder, *pair, result) for pair in zip(args, kinds, strict=True)]
+        name, vector = f"llvm.fmuladd.v{result.width}f{result.dtype.bitwidth}", vectors[0].type
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector] * 3), name)
+        return builder.call(function, vectors)
+
+    return result(*kinds), lower
+
+
+@_intrinsic
+def doubled(_: Any, singles: Any, times: Any) -> Any:
+    """singles * 2**times on float32 lanes, for whole numbers of times that leave a normal float."""
+
+    def lower(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        words = ir.VectorType(_INDEX, N_SINGLES)
+        exponents = builder.shl(builder.fptosi(args[1], words), words([23] * N_SINGLES))
+        return builder.bitcast(builder.add(builder.bitcast(args[0], words), exponents), args[0].type)
+
+    return singles(singles, times), lower
+
+
+@_intrinsic
 def any_of(_: Any, flags: Any) -> Any:
     byte = ir.IntType(N_LANES)
     return types.boolean(flags), lambda _, builder, __, args: cgutils.is_true(
@@ -148,7 +186,7 @@ def greatest(_: Any, lanes: Any) -> Any:
 
 
 def _compare(builder: Any, sign: str, left: Any, right: Any) -> Any:
-    is_float = isinstance(left.type.element, ir.DoubleType)
+    is_float = not isinstance(left.type.element, ir.IntType)
     return (builder.fcmp_ordered if is_float else builder.icmp_signed)(sign, left, right)
 
 
@@ -177,7 +215,9 @@ def _define(functions: list[Any], emit: Callable[..., Any], result: _LanesType |
 
 def _arithmetic(name: str) -> Callable[..., Any]:
     def emit(builder: Any, left: Any, right: Any) -> Any:
-        return getattr(builder, "f" * isinstance(left.type.element, ir.DoubleType) + name)(left, right)
+        return getattr(builder, name if isinstance(left.type.element, ir.IntType) else "f" + name)(
+            left, right
+        )
 
     return emit
 
