@@ -11,6 +11,7 @@ from .learners.trees.forest import ForestRegressor as ForestRegressor
 from .learners.trees.single import TreeClassifier as TreeClassifier
 from .learners.trees.single import TreeRegressor as TreeRegressor
 from .present.html import report as report
+from .stats.optimizers.minimize import minimize as minimize
 from .store.files import load as load
 from .store.files import save as save
 from .tables.files import read_table as read_table
