@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats, Ints
-from prudent.core.kernels import kernel, subroutine, unsigned
+from prudent.core.arrays import Array, Floats, Ints, Strided, strided
+from prudent.core.kernels import inline, kernel, subroutine, unsigned
 from prudent.core.lanes import where
 from prudent.core.threads import map_in_threads, spans
 
 BLANK = 0
-_CELLS_PER_TASK = 1 << 16
+_CELLS_PER_TASK = 1 << 15
+_CELLS_PER_THREAD = 100_000
+_LARGE = 1 << 52
 _ROWS_PER_SEARCH = 512
 
 
@@ -37,29 +39,52 @@ def make_bins(values: Floats, n_levels: Ints, max_bins: int | None, n_threads: i
     max_bins = min(max_bins or n_rows, n_rows)
     fits_two_bytes = n_levels.max(initial=max_bins) < 1 << 16
     codes = np.empty((n_features, n_rows), np.uint16 if fits_two_bytes else np.uint32)
-    is_category = n_levels > 0
-    starts = np.zeros(n_features + 1, np.int64)
+    starts, cells = np.zeros(n_features + 1, np.int64), strided(values)
 
-    def bin_columns(span: tuple[int, int]) -> Floats:
-        part = slice(*span)
-        columns = values.T[part].copy()
-        ascending = columns[~is_category[part]]
+    def bin_features(span: tuple[int, int]) -> Floats:
+        part, n_part = slice(*span), span[1] - span[0]
+        levels, columns, ranges = n_levels[part].copy(), np.empty((n_part, n_rows)), np.empty((n_part, 2))
+        _copy_columns(cells, span[0], max_bins, columns, ranges)
+        ascending = columns[(levels == 0) & np.isnan(ranges[:, 0])]
         ascending.sort()
-        ends = np.zeros((2, n_levels[part].sum() + len(columns) + len(ascending) * max_bins))
+        ends = np.zeros((2, levels.sum() + n_part * (max_bins + 1)))
         scratch = np.empty(n_rows + 1, np.int64)
-        levels = n_levels[part].copy()
-        n_codes = _bin(columns, ascending, levels, max_bins, codes[part], starts[1:][part], ends, scratch)
+        n_codes = _bin(
+            columns, ascending, ranges, levels, max_bins, codes[part], starts[1:][part], ends, scratch
+        )
         return ends[:, :n_codes]
 
+    n_threads = min(n_threads, 1 + values.size // _CELLS_PER_THREAD)
     tasks = spans(n_features, max(1, _CELLS_PER_TASK // n_rows))
-    lows, highs = np.concatenate([np.empty((2, 0)), *map_in_threads(bin_columns, tasks, n_threads)], axis=1)
-    return Bins(codes, starts.cumsum(), lows, highs, is_category)
+    lows, highs = np.concatenate([np.empty((2, 0)), *map_in_threads(bin_features, tasks, n_threads)], axis=1)
+    return Bins(codes, starts.cumsum(), lows, highs, n_levels > 0)
+
+
+@kernel
+def _copy_columns(table: Strided, first: int, max_bins: int, columns: Floats, ranges: Floats) -> None:
+    """Also finds the range of each column of a few whole numbers, which needs no sorting. Others get NaN."""
+    for feature in range(len(columns)):
+        column, cells = columns[feature], table.cells[(first + feature) * table.column_step :]
+        for row in range(len(column)):
+            column[row] = cells[unsigned(row * table.row_step)]
+        lowest, highest, is_whole = _LARGE, -_LARGE, True
+        for row in range(len(column)):
+            is_blank = np.isnan(column[row])
+            whole = int(min(max(0.0 if is_blank else column[row], -_LARGE), _LARGE))
+            is_whole &= is_blank | (whole == column[row])
+            lowest, highest = (
+                min(lowest, _LARGE if is_blank else whole),
+                max(highest, -_LARGE if is_blank else whole),
+            )
+        is_few = is_whole and 0 <= highest - lowest < max_bins
+        ranges[feature, 0], ranges[feature, 1] = lowest if is_few else np.nan, highest
 
 
 @kernel
 def _bin(
     columns: Floats,
     ascending: Floats,
+    ranges: Floats,
     n_levels: Ints,
     max_bins: int,
     codes: Array,
@@ -67,20 +92,48 @@ def _bin(
     ends: Floats,
     scratch: Ints,
 ) -> int:
-    start = numeric = 0
+    start = n_sorted = 0
     for feature in range(len(columns)):
-        column, coded = columns[feature], codes[feature]
+        column, coded, lows, highs = columns[feature], codes[feature], ends[0, start:], ends[1, start:]
         if n_levels[feature]:
-            for row in range(len(column)):
-                coded[row] = np.int32(column[row] + 1 if column[row] >= 0 else BLANK)
-            n_codes[feature] = n_levels[feature] + 1
+            _count_from(0.0, column, coded)
+            n_bins = n_levels[feature]
+        elif not np.isnan(ranges[feature, 0]):
+            _count_from(ranges[feature, 0], column, coded)
+            n_bins = _close_gaps(coded, ranges[feature, 0], ranges[feature, 1], lows, highs, scratch)
         else:
-            lows, highs = ends[0, start:], ends[1, start:]
-            n_codes[feature] = _choose_bins(ascending[numeric], max_bins, lows, highs, scratch) + 1
-            _look_up(column, lows[: n_codes[feature]], coded)
-            numeric += 1
-        start += n_codes[feature]
+            n_bins = _choose_bins(ascending[n_sorted], max_bins, lows, highs, scratch)
+            _look_up(column, lows[: n_bins + 1], coded)
+            n_sorted += 1
+        n_codes[feature] = n_bins + 1
+        start += n_bins + 1
     return start
+
+
+@inline
+def _count_from(lowest: float, column: Floats, codes: Array) -> None:
+    for row in range(len(column)):
+        codes[row] = np.int32(column[row] - lowest + 1 if column[row] >= lowest else BLANK)
+
+
+@inline
+def _close_gaps(
+    codes: Array, lowest: float, highest: float, lows: Floats, highs: Floats, renamed: Ints
+) -> int:
+    """Renumber the codes of whole numbers so that none is unused, and return how many there are."""
+    n_values, n_bins = int(highest - lowest) + 1, 0
+    renamed[: n_values + 1] = 0
+    for code in codes:
+        renamed[code] = 1
+    renamed[BLANK] = BLANK
+    for code in range(1, n_values + 1):
+        if renamed[code]:
+            n_bins += 1
+            renamed[code], lows[n_bins], highs[n_bins] = n_bins, lowest + (code - 1), lowest + (code - 1)
+    if n_bins < n_values:
+        for row in range(len(codes)):
+            codes[row] = renamed[codes[row]]
+    return n_bins
 
 
 @subroutine

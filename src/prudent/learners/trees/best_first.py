@@ -112,7 +112,7 @@ def _together(job: Job, kind: int) -> None:
     job.plan[0]["step"] = kind
     step = team.announce(job.board)
     work_on(job, step, LEADER)
-    team.wait_for_tasks(job.board, step, len(job.spans))
+    team.wait_for_tasks(job.board, step, len(job.splits))
 
 
 @inline

@@ -20,6 +20,7 @@ from prudent.tables.bins import Bins
 
 MAX_HISTOGRAM_BYTES = 16 << 30
 _CELLS_PER_THREAD = 20_000
+_CELLS_PER_CODE_TO_SHARD = 4
 _CELLS_PER_CALL = 20_000_000  # Python gets a turn, for Ctrl-C and deadlines, after about this much work.
 
 
@@ -63,12 +64,15 @@ class Booster:
 
 def _new_job(training: Training, bins: Bins, baseline: Floats, max_leaves: int, n_tasks: int) -> Job:
     n_features, n_rows = bins.codes.shape
-    shape = (max_leaves + n_tasks - 1, len(bins.lows), 2)
+    has_many_rows = bins.codes.size > _CELLS_PER_CODE_TO_SHARD * max_leaves * len(bins.lows)
+    n_shards = n_tasks if has_many_rows else 1
+    shape = (max_leaves + n_shards - 1, len(bins.lows), 2)
     if (n_bytes := shape[0] * shape[1] * 16) > MAX_HISTOGRAM_BYTES:
         raise InputError(
             f"Trees of {max_leaves:,} leaves need {n_bytes >> 30} GB of histograms on this table, and the "
             f"limit is {MAX_HISTOGRAM_BYTES >> 30} GB: lower max_leaf_nodes or max_bins."
         )
+    work_before = bins.starts + (n_rows // max_leaves if n_shards == 1 else 0) * np.arange(n_features + 1)
     most_codes = np.diff(bins.starts).max(initial=1)
     return Job(
         board=team.new_board(n_tasks),
@@ -80,14 +84,14 @@ def _new_job(training: Training, bins: Bins, baseline: Floats, max_leaves: int, 
         histograms=np.empty(shape, np.int64),
         branches=np.empty(most_codes, np.uint8),
         is_sampled=np.ones((2, n_features), bool),
-        shards=np.minimum(n_rows, _even_cuts(-(-n_rows // BLOCK), n_tasks) * BLOCK),
-        groups=bins.starts.searchsorted(_even_cuts(len(bins.lows), n_tasks)),
+        shards=np.minimum(n_rows, _even_cuts(-(-n_rows // BLOCK), n_shards) * BLOCK),
+        groups=work_before.searchsorted(_even_cuts(work_before[-1], n_tasks)),
         rows=np.empty(n_rows, np.uint32),
         spare_rows=np.empty(n_rows, np.uint32),
-        spans=np.zeros((n_tasks, max_leaves + 1, 2), np.int64),
+        spans=np.zeros((n_shards, max_leaves + 1, 2), np.int64),
         splits=np.zeros((n_tasks, max_leaves), SPLIT),
         orders=np.empty((n_tasks, 2, most_codes + PADDING), np.int64),
-        spare=np.empty((n_tasks, BLOCK)),
+        spare=np.empty((n_shards, BLOCK)),
     )
 
 

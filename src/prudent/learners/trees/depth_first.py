@@ -218,15 +218,15 @@ def _popped(pending: Array, place: int) -> tuple[int, int, int, int]:
 def _best_split(
     bins: Bins, rules: Rules, seed: int, node: Node, start: int, tally: Tally, work: _Work
 ) -> _Split:
-    """The best split on `max_features` features, or on more if none of those can split the node.
+    """The best split on `max_features` features that vary in the node, or on more if none can split it.
 
     A split that gains nothing is still taken: parity shows no gain until its last bit.
     """
-    best, features = _NO_SPLIT, work.features
+    best, features, n_varying = _NO_SPLIT, work.features, 0
     unbeatable = np.inf if node.criterion == GAIN_RATIO else node.impurity * _NEARLY_ALL
     is_small = start_glancing(tally, node)
     for tried in range(len(features)):
-        if best.merit >= unbeatable or (tried >= rules.max_features and best.feature >= 0):
+        if best.merit >= unbeatable or (n_varying >= rules.max_features and best.feature >= 0):
             break
         if rules.shuffle_features:
             drawn = unsigned(tried + random_below(seed, tried, len(features) - tried))
@@ -243,6 +243,7 @@ def _best_split(
             best = _Split(merit, feature, 0, 0, False) if merit > best.merit else best
         else:
             best, varies = _search(bins, rules, feature, node, best, tally, work)
+        n_varying += varies
         if not varies:
             work.constant_until[feature] = start + len(node.rows)
     if best.feature >= 0 and not best.n_met:

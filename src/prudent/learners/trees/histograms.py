@@ -38,11 +38,16 @@ class Parent(NamedTuple):
 
 
 @subroutine
-def accumulate(histogram: Ints, starts: Ints, by_row: Array, pairs: Ints, rows: Array) -> None:
-    histogram[:] = 0
+def accumulate(
+    histogram: Ints, starts: Ints, features: range, by_row: Array, pairs: Ints, rows: Array
+) -> None:
+    """Make the part of the histogram that belongs to these features, from these rows."""
+    cells = histogram.reshape(histogram.size)[2 * starts[features.start] : 2 * starts[features.stop]]
+    for cell in range(len(cells)):
+        cells[cell] = 0
     n_features, last = by_row.shape[1], len(rows) - 1
-    for first in range(0, n_features, _FEATURES_PER_PASS):
-        offsets = starts[first : min(first + _FEATURES_PER_PASS, n_features)]
+    for first in range(features.start, features.stop, _FEATURES_PER_PASS):
+        offsets = starts[first : min(first + _FEATURES_PER_PASS, features.stop)]
         for i in range(0, last, 2):
             for ahead in (i + _PREFETCH_AHEAD, i + _PREFETCH_AHEAD + 1):
                 coming = signed(rows[unsigned(min(ahead, last))])
@@ -68,9 +73,9 @@ def accumulate(histogram: Ints, starts: Ints, by_row: Array, pairs: Ints, rows: 
 
 @inline
 def add_histogram(histogram: Ints, other: Ints, sign: int) -> None:
-    for code in range(len(histogram)):
-        histogram[code, MASS] += sign * other[code, MASS]
-        histogram[code, AMOUNT] += sign * other[code, AMOUNT]
+    cells, others = histogram.reshape(histogram.size), other.reshape(other.size)
+    for cell in range(len(cells)):
+        cells[cell] += sign * others[cell]
 
 
 @inline

@@ -21,7 +21,7 @@ from prudent.learners.trees.sample import Sample, sample_of
 from prudent.learners.trees.shape import depths_of, grafted, leaves_reached
 from prudent.tables.bins import Bins
 
-_ROWS_TO_SHARE_OUT = 8_000
+_CELLS_TO_SHARE_OUT = 120_000
 _N_SUBTREES = 8
 
 
@@ -136,7 +136,7 @@ def _grow_in_parts(
     root = seedlings(np.array([seed]), 0, n_rows)
     part_size = n_rows // _N_SUBTREES
     if (
-        n_rows < _ROWS_TO_SHARE_OUT
+        len(bins.codes) * n_rows < _CELLS_TO_SHARE_OUT
         or part_size <= rules.min_samples_split
         or 1 << min(rules.max_depth, 32) <= 64
     ):

@@ -1,7 +1,8 @@
 """The steps of growing a boosted tree that threads share.
 
 Each thread's task is either a shard of the rows, which it sorts into leaves and adds into a histogram
-of its own, or a group of the features, whose histograms it merges and searches.
+of its own, or a group of the features, whose histograms it merges and searches. With few rows, merging
+would cost more than it saves; then there is one shard, and each group adds up its own features.
 """
 
 from typing import NamedTuple
@@ -79,7 +80,7 @@ class Job(NamedTuple):
 @subroutine
 def work_on(job: Job, step: int, member: int) -> None:
     """Do the member's own task of the announced step, then any that nobody has claimed."""
-    n_tasks = len(job.spans)
+    n_tasks = len(job.splits)
     for turn in range(n_tasks):
         task = (member + turn) % n_tasks
         if team.claim(job.board, step, task):
@@ -89,28 +90,42 @@ def work_on(job: Job, step: int, member: int) -> None:
 
 @inline
 def _do(job: Job, plan: Record, task: int) -> None:
-    descent, start, stop = job.descent, job.shards[task], job.shards[task + 1]
+    n_shards, is_search = len(job.spans), plan["step"] == SEARCH
+    if not is_search and task < n_shards:
+        _work_on_rows(job, plan, task)
+    if n_shards == 1:
+        is_due, shard, features = is_search, 0, range(job.groups[task], job.groups[task + 1])
+    else:
+        is_due = plan["will_search"] != 0 and plan["step"] in (PLANT, DIVIDE)
+        shard, features = task, range(0, len(job.bins.codes))
+    if is_due:
+        histogram = job.histograms[len(job.leaves) + shard - 1 if shard else plan["smaller"]]
+        rows = job.rows[_span_of(job, shard, plan["smaller"])]
+        accumulate(histogram, job.bins.starts, features, job.by_row, job.descent.pairs, rows)
+    if is_search:
+        _finish_histograms(job, plan, job.groups[task], job.groups[task + 1])
+        for side, leaf in enumerate((plan["smaller"], plan["larger"])):
+            if leaf != NO_LEAF and job.leaves[leaf]["can_split"]:
+                _search(job, plan, task, leaf, job.is_sampled[side])
+
+
+@inline
+def _work_on_rows(job: Job, plan: Record, shard: int) -> None:
+    descent, start, stop = job.descent, job.shards[shard], job.shards[shard + 1]
     if plan["step"] == MEASURE:
         if plan["output"] == 0:
-            update_predictions(descent, start, stop, job.spare[task])
+            update_predictions(descent, start, stop, job.spare[shard])
         sum_blocks(descent, plan["output"], start, stop)
-    elif plan["step"] == SEARCH:
-        _search(job, plan, task)
-    elif plan["step"] == UPDATE:
+    elif plan["step"] == PLANT:
+        _plant(job, plan, shard, start, stop)
+    elif plan["step"] == DIVIDE:
+        _divide(job, plan, shard, start)
+    else:
         scores = descent.scores[plan["output"]]
         for leaf in range(plan["n_leaves"]):
             value = job.leaves[leaf]["value"]
-            for row in job.rows[_span_of(job, task, leaf)]:
+            for row in job.rows[_span_of(job, shard, leaf)]:
                 scores[row] += value
-    else:
-        if plan["step"] == PLANT:
-            _plant(job, plan, task, start, stop)
-        else:
-            _divide(job, plan, task, start)
-        if plan["will_search"]:
-            histogram = job.histograms[len(job.leaves) + task - 1 if task else plan["smaller"]]
-            rows = job.rows[_span_of(job, task, plan["smaller"])]
-            accumulate(histogram, job.bins.starts, job.by_row, descent.pairs, rows)
 
 
 @inline
@@ -147,10 +162,9 @@ def _divide(job: Job, plan: Record, task: int, shard_start: int) -> None:
 
 
 @inline
-def _search(job: Job, plan: Record, task: int) -> None:
-    """Finish the two new leaves' histograms for a group of features, and find the best split of each."""
-    starts, first, last = job.bins.starts, job.groups[task], job.groups[task + 1]
-    smaller = job.histograms[plan["smaller"]]
+def _finish_histograms(job: Job, plan: Record, first: int, last: int) -> None:
+    """For these features, merge the shards' histograms of the smaller leaf, and derive the larger one's."""
+    starts, smaller = job.bins.starts, job.histograms[plan["smaller"]]
     low, high = starts[first], starts[last]
     for shard in range(1, len(job.spans)):
         add_histogram(smaller[low:high], job.histograms[len(job.leaves) + shard - 1, low:high], 1)
@@ -160,29 +174,24 @@ def _search(job: Job, plan: Record, task: int) -> None:
     if plan["larger"] != NO_LEAF:
         add_histogram(job.histograms[plan["larger"], low:high], smaller[low:high], -1)
 
-    for side, leaf in enumerate((plan["smaller"], plan["larger"])):
-        if leaf == NO_LEAF or not job.leaves[leaf]["can_split"]:
+
+@inline
+def _search(job: Job, plan: Record, task: int, leaf: int, is_sampled: Array) -> None:
+    parent, starts, orders = parent_of(job.leaves[leaf], plan), job.bins.starts, job.orders[task]
+    best_gain, best = 0.0, (0, 0, False)
+    for feature in range(job.groups[task], job.groups[task + 1]):
+        if not is_sampled[feature]:
             continue
-        parent, best = parent_of(job.leaves[leaf], plan), job.splits[task, leaf]
-        best["gain"] = 0.0
-        for feature in range(first, last):
-            if not job.is_sampled[side, feature]:
-                continue
-            bins = job.histograms[leaf, starts[feature] : starts[feature + 1]]
-            if job.bins.is_category[feature]:
-                gain, code, _ = best_levels(
-                    bins, parent, best["gain"], job.orders[task, 0], job.orders[task, 1]
-                )
-                blanks_low = False
-            else:
-                gain, code, blanks_low = best_threshold(bins, parent)
-            if gain > best["gain"]:
-                best["gain"], best["feature"], best["code"], best["blanks_low"] = (
-                    gain,
-                    feature,
-                    code,
-                    blanks_low,
-                )
+        bins = job.histograms[leaf, starts[feature] : starts[feature + 1]]
+        if job.bins.is_category[feature]:
+            gain, code, blanks_low = best_levels(bins, parent, best_gain, orders[0], orders[1])[0], 0, False
+        else:
+            gain, code, blanks_low = best_threshold(bins, parent)
+        if gain > best_gain:
+            best_gain, best = gain, (feature, code, blanks_low)
+    found = job.splits[task, leaf]
+    found["gain"] = best_gain
+    found["feature"], found["code"], found["blanks_low"] = best
 
 
 @inline
