@@ -28,6 +28,7 @@ class Strided(NamedTuple):
 def strided(matrix: Floats) -> Strided:
     """`matrix` as kernels take it; copied only if it is not contiguous."""
     n_rows, n_columns = matrix.shape
-    if matrix.flags.f_contiguous:
-        return Strided(read_only(matrix.ravel("F")), 1, n_rows)
-    return Strided(read_only(matrix.ravel("C")), n_columns, 1)
+    is_by_column = matrix.flags.f_contiguous
+    cells = matrix.ravel("F" if is_by_column else "C")  # A new view, so the user's array stays writable.
+    cells.setflags(write=False)
+    return Strided(cells, 1, n_rows) if is_by_column else Strided(cells, n_columns, 1)

@@ -118,3 +118,24 @@ def yield_core(builder: Any) -> None:
     """Let another thread have this core."""
     name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
     builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(LANE, []), name), [])
+
+
+def _flat(_: Any, array: Any) -> Any:
+    """A contiguous array as one dimension. Numba's own reshape calls into C, which a hot loop would notice."""
+    result = array.copy(ndim=1)
+
+    def lower(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        old, new = (
+            context.make_array(array)(context, builder, arguments[0]),
+            context.make_array(result)(context, builder),
+        )
+        size = old.itemsize
+        context.populate_array(
+            new, data=old.data, shape=[old.nitems], strides=[size], itemsize=size, meminfo=None
+        )
+        return new._getvalue()
+
+    return (result(array), lower) if array.layout == "C" else None
+
+
+flat: Callable[[Any], Any] = numba.extending.intrinsic(_flat)

@@ -7,7 +7,7 @@ all can be scored at once. Subtraction still works on them: a parent less one ch
 from typing import NamedTuple
 
 from prudent.core.arrays import Array, Ints
-from prudent.core.intrinsics import add_pair, bits_of, float_from, prefetch
+from prudent.core.intrinsics import add_pair, bits_of, flat, float_from, prefetch
 from prudent.core.kernels import inline, signed, subroutine, unsigned
 from prudent.learners.trees.criteria import (
     AMOUNT,
@@ -42,7 +42,7 @@ def accumulate(
     histogram: Ints, starts: Ints, features: range, by_row: Array, pairs: Ints, rows: Array
 ) -> None:
     """Make the part of the histogram that belongs to these features, from these rows."""
-    cells = histogram.reshape(histogram.size)[2 * starts[features.start] : 2 * starts[features.stop]]
+    cells = flat(histogram)[2 * starts[features.start] : 2 * starts[features.stop]]
     for cell in range(len(cells)):
         cells[cell] = 0
     n_features, last = by_row.shape[1], len(rows) - 1
@@ -73,7 +73,7 @@ def accumulate(
 
 @inline
 def add_histogram(histogram: Ints, other: Ints, sign: int) -> None:
-    cells, others = histogram.reshape(histogram.size), other.reshape(other.size)
+    cells, others = flat(histogram), flat(other)
     for cell in range(len(cells)):
         cells[cell] += sign * others[cell]
 
@@ -102,7 +102,7 @@ def best_threshold(bins: Ints, parent: Parent) -> tuple[float, int, bool]:
 def _best_of_totals(bins: Ints, extra_mass: int, extra_amount: int, parent: Parent) -> tuple[float, int]:
     # With the code in the gain's last bits, a plain maximum finds both, and that can be vectorised.
     unsplit, best = side_score(parent.mass, parent.amount, parent.limits), 0
-    cells = bins.reshape(bins.size)
+    cells = flat(bins)
     for code in range(BLANK + 1, len(bins)):
         mass, amount = cells[unsigned(2 * code)] + extra_mass, cells[unsigned(2 * code + 1)] + extra_amount
         gain = split_score(mass, amount, parent.mass, parent.amount, parent.limits) - unsplit
@@ -115,7 +115,7 @@ def best_levels(
     bins: Ints, parent: Parent, to_beat: float, order: Ints, keys: Ints
 ) -> tuple[float, int, int]:
     """The best gain from a set of levels, if it can beat `to_beat`; the set is order[:cut] of `n_met`."""
-    n_met, sums = 0, bins.reshape(bins.size)
+    n_met, sums = 0, flat(bins)
     for code in range(len(bins)):
         order[unsigned(n_met)] = code
         n_met += bins[code, MASS] != 0

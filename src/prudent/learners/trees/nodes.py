@@ -77,10 +77,13 @@ class Trees:
         return kinds
 
     @cached_property
-    def frozen(self) -> tuple[Ints, Array, Floats, Ints, bool]:
-        """The arrays as the predictor takes them, and whether any node is a MASK."""
-        words, lists, values, starts = map(read_only, (self.words, self.lists, self.values, self.starts))
-        return words, lists, values, starts, bool((self.kinds == MASK).any())
+    def frozen(self) -> tuple[Array, ...]:
+        """The arrays as the predictor takes them."""
+        return tuple(map(read_only, (self.words, self.lists, self.values, self.starts)))
+
+    @cached_property
+    def has_masks(self) -> bool:
+        return bool((self.kinds == MASK).any())
 
     def __reduce__(self) -> tuple[type["Trees"], tuple[Array, ...]]:
         return Trees, (self.words, self.lists, self.values, self.starts)
@@ -144,11 +147,13 @@ def code_of(value: float) -> int:
 
 
 @inline
-def branch_of(node: Record, value: float, lists: Array) -> int:
+def branch_of(node: Record, value: float, lists: Array, first_list: int) -> int:
     kind, detail = signed(node["test"] & KIND), node["detail"]
     if kind < MASK:
         return threshold_branch(kind, detail, value)
-    return mask_branch(detail, value) if kind == MASK else listed_branch(kind, detail, value, lists)
+    return (
+        mask_branch(detail, value) if kind == MASK else listed_branch(kind, first_list + detail, value, lists)
+    )
 
 
 @inline

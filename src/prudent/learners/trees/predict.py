@@ -8,6 +8,8 @@ from prudent.core.kernels import inline, kernel, signed, subroutine, unsigned
 from prudent.core.lanes import where
 from prudent.core.threads import map_in_threads, spans
 from prudent.learners.trees.nodes import (
+    BLANKS_HIGH,
+    BLANKS_LOW,
     KIND,
     KIND_BITS,
     LEAF,
@@ -29,7 +31,6 @@ _ROWS_PER_SWEEP = 256
 _ROWS_PER_WALK = 2048
 _WORK_PER_THREAD = 4_000  # In rows times trees: less is not worth waking a thread for.
 _WORK_PER_CALL = 2_000_000
-_NO_COLUMNS, _NO_SCRATCH = np.empty((0, 0)), np.empty((3, 0), np.uint64)
 
 
 def sum_of_leaves(trees: Trees, values: Floats, n_outputs: int, n_threads: int) -> Floats:
@@ -43,7 +44,7 @@ def add_leaves(trees: Trees, values: Floats, sums: Floats, n_threads: int) -> No
     n_rows, n_features = values.shape
     cells = strided(values)
     if n_rows < _FEW_ROWS or n_features == 0:
-        _add_leaves(*trees.frozen, *cells, 0, n_rows, sums, _NO_COLUMNS, _NO_SCRATCH)
+        _add_row_by_row(*trees.frozen, *cells, sums, np.empty((2, len(trees.starts)), np.uint64))
         return
     # Copying rows into columns pays only if many small trees then sweep them.
     n_trees, n_nodes = len(trees), len(trees.words) // 2
@@ -51,8 +52,8 @@ def add_leaves(trees: Trees, values: Floats, sums: Floats, n_threads: int) -> No
     block = min(n_rows, _ROWS_PER_SWEEP if sweeps else _ROWS_PER_WALK)
 
     def add_span(span: tuple[int, int]) -> None:
-        columns = np.empty((n_features, block)) if sweeps else _NO_COLUMNS
-        _add_leaves(*trees.frozen, *cells, *span, sums, columns, np.empty((3, block), np.uint64))
+        columns, scratch = np.empty((n_features if sweeps else 0, block)), np.empty((3, block), np.uint64)
+        _add_by_block(*trees.frozen, trees.has_masks, cells, *span, sums, columns, scratch)
 
     n_threads = min(n_threads, 1 + n_rows * n_trees // _WORK_PER_THREAD)
     size = min(-(-n_rows // n_threads), max(block, _WORK_PER_CALL // n_trees))
@@ -60,60 +61,96 @@ def add_leaves(trees: Trees, values: Floats, sums: Floats, n_threads: int) -> No
 
 
 @kernel
-def _add_leaves(
+def _add_row_by_row(
+    words: Ints,
+    lists: Array,
+    values: Floats,
+    starts: Ints,
+    cells: Floats,
+    row_step: int,
+    column_step: int,
+    sums: Floats,
+    scratch: Array,
+) -> None:
+    """Move one row down all the trees, a level at a time. The arguments are flat: tuples are slow to pass."""
+    nodes, n_trees, width, moving, places = (
+        words.view(NODE),
+        len(starts) - 1,
+        values.shape[1],
+        scratch[0],
+        scratch[1],
+    )
+    for row in range(len(sums)):
+        n_moving = 0
+        for tree in range(n_trees):
+            moving[unsigned(n_moving)], places[tree] = tree, starts[tree, NODES]
+            n_moving += nodes[places[tree]]["test"] != LEAF
+        while n_moving:
+            n_kept = 0
+            for tree in moving[:n_moving]:
+                node = nodes[places[tree]]
+                value = cells[unsigned(row * row_step + signed(node["test"] >> KIND_BITS) * column_step)]
+                branch = branch_of(node, value, lists, starts[tree, LISTS])
+                moving[unsigned(n_kept)], places[tree] = tree, starts[tree, NODES] + node["child"] + branch
+                n_kept += nodes[places[tree]]["test"] != LEAF
+            n_moving = n_kept
+        output = 0
+        for tree in range(n_trees):
+            leaf = unsigned(starts[tree, VALUES] + nodes[places[tree]]["child"])
+            for column in range(width):
+                sums[row, unsigned(output + column)] += values[leaf, column]
+            output = _next_output(output, width, sums)
+
+
+@kernel
+def _add_by_block(
     words: Ints,
     all_lists: Array,
     all_values: Floats,
     starts: Ints,
     has_masks: bool,
-    cells: Floats,
-    row_step: int,
-    column_step: int,
+    table: Strided,
     start: int,
     stop: int,
     sums: Floats,
     columns: Floats,
     scratch: Array,
 ) -> None:
-    """The arguments are flat because tuples would double the time to predict one row."""
-    all_nodes, width, block = words.view(NODE), all_values.shape[1], max(1, scratch.shape[1])
+    """Move a block of rows down one tree after another, so that the tree stays in cache."""
+    all_nodes, block = words.view(NODE), scratch.shape[1]
     for first in range(start, stop, block):
         n_rows = min(block, stop - first)
-        rows = Strided(cells[first * row_step :], row_step, column_step)
+        rows = Strided(table.cells[first * table.row_step :], table.row_step, table.column_step)
         for feature in range(len(columns)):
             for row in range(n_rows):
-                columns[feature, row] = rows.cells[unsigned(row * row_step + feature * column_step)]
+                columns[feature, row] = rows.cells[unsigned(row * rows.row_step + feature * rows.column_step)]
         reached, output = scratch[0, :n_rows], 0
         for tree in range(len(starts) - 1):
             nodes = all_nodes[starts[tree, NODES] : starts[tree + 1, NODES]]
             lists, values = all_lists[starts[tree, LISTS] :], all_values[starts[tree, VALUES] :]
-            if not len(reached):
-                _add_value(values, _descend(nodes, lists, rows), sums, first, output)
+            if len(columns):
+                _sweep(nodes, lists, columns, reached)
             else:
-                if len(columns):
-                    _sweep(nodes, lists, columns, reached)
-                else:
-                    _walk(nodes, lists, has_masks, rows, reached, scratch[1], scratch[2])
-                for row in range(n_rows):
-                    _add_value(values, nodes[reached[row]]["child"], sums, first + row, output)
-            output = 0 if output + width >= sums.shape[1] else output + width
+                _walk(nodes, lists, has_masks, rows, reached, scratch[1], scratch[2])
+            _add_values(nodes, values, reached, sums[first:], output)
+            output = _next_output(output, values.shape[1], sums)
 
 
 @inline
-def _add_value(values: Floats, leaf: int, sums: Floats, row: int, output: int) -> None:
-    sums[unsigned(row), unsigned(output)] += values[leaf, 0]
-    for column in range(1, values.shape[1]):
-        sums[unsigned(row), unsigned(column)] += values[leaf, unsigned(column)]
+def _next_output(output: int, width: int, sums: Floats) -> int:
+    return 0 if output + width >= sums.shape[1] else output + width
 
 
 @inline
-def _descend(nodes: Array, lists: Array, row: Strided) -> int:
-    """Follow one row from the root to its leaf, and return the leaf's row of values."""
-    node = nodes[0]
-    while node["test"] != LEAF:
-        value = row.cells[unsigned(signed(node["test"] >> KIND_BITS) * row.column_step)]
-        node = nodes[unsigned(node["child"] + branch_of(node, value, lists))]
-    return node["child"]  # type: ignore[no-any-return]
+def _add_values(nodes: Array, values: Floats, reached: Array, sums: Floats, output: int) -> None:
+    if values.shape[1] == 1:
+        for row in range(len(reached)):
+            sums[row, unsigned(output)] += values[nodes[reached[row]]["child"], 0]
+        return
+    for row in range(len(reached)):
+        leaf = nodes[reached[row]]["child"]
+        for column in range(values.shape[1]):
+            sums[row, column] += values[leaf, column]
 
 
 @subroutine
@@ -134,7 +171,7 @@ def _walk(
                 unsigned(signed(row) * table.row_step + (test >> KIND_BITS) * table.column_step)
             ]
             if test & KIND > MASK or np.isnan(value):
-                branch = branch_of(node, value, lists)
+                branch = branch_of(node, value, lists, 0)
             elif has_masks:
                 branch = where(test & KIND == MASK, mask_branch(detail, value), value > float_from(detail))
             else:
@@ -162,6 +199,17 @@ def _sweep(nodes: Array, lists: Array, columns: Floats, reached: Array) -> None:
                 moved = unsigned(child + mask_branch(detail, column[row]))
                 reached[row] = moved if reached[row] == place else reached[row]
         elif kind != LEAF:
-            for row in range(len(reached)):
-                moved = unsigned(child + threshold_branch(kind, detail, column[row]))
-                reached[row] = moved if reached[row] == place else reached[row]
+            _sweep_threshold(kind, detail, child, place, column, reached)
+
+
+@inline
+def _sweep_threshold(kind: int, detail: int, child: int, place: int, column: Floats, reached: Array) -> None:
+    """With the kind a constant, the test is a single comparison."""
+    if kind == BLANKS_LOW:
+        for row in range(len(reached)):
+            moved = where(threshold_branch(BLANKS_LOW, detail, column[row]) != 0, child + 1, child)
+            reached[row] = where(reached[row] == place, moved, reached[row])
+    else:
+        for row in range(len(reached)):
+            moved = where(threshold_branch(BLANKS_HIGH, detail, column[row]) != 0, child + 1, child)
+            reached[row] = where(reached[row] == place, moved, reached[row])

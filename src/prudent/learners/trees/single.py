@@ -23,6 +23,7 @@ from prudent.tables.bins import Bins
 
 _CELLS_TO_SHARE_OUT = 120_000
 _N_SUBTREES = 8
+_SHALLOW = 6
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -135,11 +136,8 @@ def _grow_in_parts(
     n_rows = len(sample.rows)
     root = seedlings(np.array([seed]), 0, n_rows)
     part_size = n_rows // _N_SUBTREES
-    if (
-        len(bins.codes) * n_rows < _CELLS_TO_SHARE_OUT
-        or part_size <= rules.min_samples_split
-        or 1 << min(rules.max_depth, 32) <= 64
-    ):
+    is_deep = part_size > rules.min_samples_split and rules.max_depth > _SHALLOW
+    if not is_deep or len(bins.codes) * n_rows < _CELLS_TO_SHARE_OUT:
         return grow(bins, sample, rules, root)
     top = grow(bins, sample, rules._replace(min_samples_split=part_size), root)
     reached = leaves_reached(top, values, n_threads)[sample.rows]
