@@ -44,13 +44,16 @@ class Trees(NamedTuple):
         if self.module == "prudent" or isinstance(X, np.ndarray):
             return lambda rows: rows
         levels = {name: pd.Index(X[name].dropna().unique()) for name in X.select_dtypes(exclude="number")}
+        dtypes = {name: pd.CategoricalDtype(np.arange(len(known) + 1)) for name, known in levels.items()}
 
         def codes(rows: pd.DataFrame, name: str) -> np.ndarray:
             found, distinct = pd.factorize(rows[name], use_na_sentinel=False)
             return levels[name].get_indexer(distinct)[found]
 
         def with_categories(rows: pd.DataFrame) -> pd.DataFrame:
-            coded = {name: pd.Categorical.from_codes(codes(rows, name), levels[name]) for name in levels}
+            coded = {
+                name: pd.Categorical.from_codes(codes(rows, name), dtype=dtypes[name]) for name in levels
+            }
             return pd.DataFrame({name: coded.get(name, rows[name]) for name in rows}) if coded else rows
 
         def as_numbers(rows: pd.DataFrame) -> np.ndarray:
@@ -83,8 +86,9 @@ _CONTENDERS = {
 
 
 def _sections(job: str, options: Namespace) -> Iterator[Section]:
-    names = options.tables or [*tables.real_names(), *tables.GENERATED]
+    real = tables.real_names()
     for form in options.inputs:
+        names = options.tables or ([*real, *tables.GENERATED] if form == "frames" else real)
         yield compared(job.capitalize(), _CONTENDERS[job], names, form, options.threads)
 
 

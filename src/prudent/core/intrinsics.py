@@ -86,6 +86,12 @@ def float_from(builder: Any, bits: Any) -> Any:
     return builder.bitcast(bits, ir.DoubleType())
 
 
+@_instruction(types.int64)
+def word_at(builder: Any, data: Any, index: Any) -> Any:
+    """The eight bytes from this index of a uint8 array."""
+    return builder.load(builder.bitcast(builder.gep(data, [index]), WORD.as_pointer()), align=1)
+
+
 @_instruction(types.void)
 def prefetch(builder: Any, cells: Any, index: Any) -> None:
     """Start loading the cell at this flat index into the cache."""
@@ -121,7 +127,7 @@ def yield_core(builder: Any) -> None:
 
 
 def _flat(_: Any, array: Any) -> Any:
-    """A contiguous array as one dimension. Numba's own reshape calls into C, which a hot loop would notice."""
+    """A contiguous array as one dimension. Numba's own reshape calls into C, too slow for a hot loop."""
     result = array.copy(ndim=1)
 
     def lower(context: Any, builder: Any, _: Any, arguments: Any) -> Any:

@@ -5,7 +5,9 @@ import hashlib
 import numpy as np
 
 from prudent.core.arrays import Array, Ints, read_only
+from prudent.core.intrinsics import word_at
 from prudent.core.kernels import kernel
+from prudent.core.numerics import scramble
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by 2^64 / phi scatters keys over the top bits.
 _PROBE = 256
@@ -34,6 +36,25 @@ def _number(keys: Array, shift: np.uint64, slots: Array, codes: Ints, first_rows
             slots[slot] = n_distinct
         codes[row] = slots[slot] - 1
     return n_distinct
+
+
+def text_keys(offsets: Ints, data: Array) -> Array:
+    """A 64-bit hash of each text in Arrow's layout: the UTF-8 bytes between two offsets."""
+    padded = np.concatenate([data[: offsets[-1]], np.zeros(8, np.uint8)])
+    keys = np.empty(len(offsets) - 1, np.uint64)
+    _hash_texts(read_only(offsets), padded, keys)
+    return keys
+
+
+@kernel
+def _hash_texts(offsets: Ints, data: Array, keys: Array) -> None:
+    for row in range(len(keys)):
+        start, stop = offsets[row], offsets[row + 1]
+        key = scramble(stop - start, 0)
+        while stop - start >= 8:
+            key = scramble(key ^ word_at(data, start), 0)
+            start += 8
+        keys[row] = key ^ (word_at(data, start) & ((1 << 8 * (stop - start)) - 1))
 
 
 def identities(objects: Array) -> Array:

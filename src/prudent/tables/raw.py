@@ -111,7 +111,7 @@ class Strings:
             return code_objects(self.cells.to_list())
         # Two of even a million texts share a 64-bit hash in only one table in 30 million.
         codes, first_rows = number_keys(self.cells.hash().to_numpy())
-        return _without_blanks(codes, self.cells[first_rows].to_list())
+        return without_blanks(codes, self.cells[first_rows].to_list())
 
 
 Raw: TypeAlias = Numbers | Times | Coded | Strings
@@ -143,14 +143,14 @@ def code_objects(cells: list[Any]) -> Coded:
         codes = [positions.setdefault(cell, len(positions)) for cell in cells]
     except TypeError:  # Lists and dictionaries can't be hashed, but their text can.
         return code_objects([cell if _is_scalar(cell) else str(cell) for cell in cells])
-    return _without_blanks(np.array(codes, dtype=np.int64), list(positions))
+    return without_blanks(np.array(codes, dtype=np.int64), list(positions))
 
 
 def _is_scalar(value: object) -> bool:
     return isinstance(value, Hashable) and not isinstance(value, tuple)
 
 
-def _without_blanks(codes: Ints, distinct: list[Any]) -> Coded:
+def without_blanks(codes: Ints, distinct: list[Any]) -> Coded:
     return Coded(codes, distinct).keeping([type(value) is str or not _is_blank(value) for value in distinct])
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from prudent.core.arrays import Ints
-from prudent.tables.distinct import shares_objects
+from prudent.tables.distinct import number_keys, shares_objects, text_keys
 from prudent.tables.objects import from_numpy, from_objects, narrow, zone_name
-from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times
+from prudent.tables.raw import SHORT, Coded, Numbers, Raw, Strings, Times, without_blanks
 
 
 def library_of(data: object) -> str:
@@ -76,6 +76,12 @@ def from_pandas(cells: Any) -> Raw:
         return from_numpy(array.to_timestamp().to_numpy())
     if dtype.name.startswith("dictionary"):
         return from_arrow(array.__arrow_array__())
+    if (
+        getattr(dtype, "storage", None) == "pyarrow"
+        and dtype.name in ("str", "string")
+        and len(array) > SHORT
+    ):
+        return _from_arrow_text(array.__arrow_array__())
     try:
         codes, distinct = array.factorize()
     except (TypeError, NotImplementedError):  # Cells that can't be hashed, such as lists.
@@ -87,6 +93,19 @@ def from_arrow(cells: Any) -> Raw:
     if not hasattr(cells.type, "index_type"):
         return from_polars(pl.Series(cells))
     return replace(from_polars(pl.Series(cells.cast(cells.type.value_type))).coded(), declared=True)
+
+
+def _from_arrow_text(chunks: Any) -> Coded:
+    """Hashing the bytes where they lie takes half the time of Arrow's own dictionary encoding."""
+    texts = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+    texts = texts if str(texts.type) == "large_string" else texts.cast("large_string")
+    _, offsets, data = texts.buffers()
+    offsets = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    keys = text_keys(offsets, np.frombuffer(data, np.uint8))
+    if texts.null_count:
+        keys[np.asarray(texts.is_null())] = 0
+    codes, first_rows = number_keys(keys)
+    return without_blanks(codes, texts.take(first_rows).to_pylist())
 
 
 def _codes_of(cells: pl.Series) -> Ints:

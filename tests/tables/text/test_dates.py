@@ -1,3 +1,4 @@
+import itertools
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -98,3 +99,24 @@ def test_a_stored_format_reads_another_file():
 def test_a_stored_format_refuses_what_it_might_misread(cell):
     with pytest.raises(InputError, match=f"'when', row 1: '{cell}'"):
         DateFormat().parse(column(cell))
+
+
+@pytest.mark.parametrize("day_first", [True, False, None])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2024-02-03", "2024-02-30", "2024-02-03T04:05:06", "2024-02-03 04:05:06Z", "2024-02-03 24:00:00"),
+        *("2/3/2024", "13/3/2024", "3/13/2024", "02/03/24", "2/3/49", "2/3/50", "2/3/69", "0/3/2024"),
+    ],
+)
+def test_the_shortcut_for_usual_spellings_changes_no_result(cell, day_first):
+    def outcome(format_, text):
+        try:
+            parsed = format_.parse(pl.Series("when", [text, None]))
+        except InputError:
+            return None
+        return parsed.dtype, parsed.to_list()
+
+    for has_time, zoned, short_years in itertools.product([False, True], repeat=3):
+        format_ = DateFormat(day_first, has_time, zoned, short_years=short_years)
+        assert outcome(format_, cell) == outcome(format_, f" {cell}")  # Padding takes the long way.

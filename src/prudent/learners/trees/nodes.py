@@ -77,9 +77,9 @@ class Trees:
         return kinds
 
     @cached_property
-    def frozen(self) -> tuple[Array, ...]:
+    def frozen(self) -> tuple[Ints, Array, Floats, Ints]:
         """The arrays as the predictor takes them."""
-        return tuple(map(read_only, (self.words, self.lists, self.values, self.starts)))
+        return read_only(self.words), read_only(self.lists), read_only(self.values), read_only(self.starts)
 
     @cached_property
     def has_masks(self) -> bool:

@@ -77,6 +77,8 @@ class DateFormat:
         The order of day and month is the one that the cells show, else `day_first`, else this format's.
         """
         spellings = spellings_of(cells, self.strays)
+        if (usual := self._parse_usual(spellings, day_first)) is not None:
+            return spread(usual, spellings, cells)
         readings = _read_both_ways(spellings)
         require_readable(readings["day_first"].fill_null(readings["month_first"]), spellings, cells, "a date")
         order = _settle_order(readings, cells, self.day_first if day_first is None else day_first)
@@ -84,6 +86,18 @@ class DateFormat:
         if self.has_time or readings["has_time"].any():
             dates = self._with_times(dates, readings, cells)
         return spread(dates, spellings, cells)
+
+    def _parse_usual(self, spellings: pl.Series, day_first: bool | None) -> pl.Series | None:
+        """A shortcut, many times quicker, for cells that are all ISO dates or all fit the known order."""
+        day_first = self.day_first if day_first is None else day_first
+        for shape, pattern in _usual_spellings(self, day_first):
+            if spellings.str.contains(shape).all():
+                moments = spellings.str.strptime(
+                    pl.Datetime("us") if self.has_time else pl.Date, pattern, strict=False
+                )
+                if not moments.has_nulls():
+                    return moments.dt.replace_time_zone("UTC") if self.zoned else moments
+        return None
 
     def _with_times(self, dates: pl.Series, readings: pl.DataFrame, cells: pl.Series) -> pl.Series:
         moments = dates.cast(pl.Datetime("us")) + readings["time"]
@@ -100,6 +114,22 @@ class DateFormat:
         order = {None: "", True: ", day first", False: ", month first"}[self.day_first]
         years = f"; two-digit years are 19{_LAST_SHORT_YEAR + 1} to 20{_LAST_SHORT_YEAR}"
         return kind + zone + order + (years if self.short_years else "") + describe_strays(self.strays)
+
+
+def _usual_spellings(format_: DateFormat, day_first: bool | None) -> list[tuple[str, str]]:
+    """Regular expressions, each with the strptime pattern that reads what it matches as `parse` would."""
+    iso = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
+    if format_.has_time:
+        zone = "Z" * format_.zoned
+        clock = r"[0-9]{2}:[0-9]{2}:[0-5][0-9]"
+        return [(f"{iso}{gap}{clock}{zone}$", f"%Y-%m-%d{gap}%H:%M:%S{zone}") for gap in "T "]
+    usual = [(iso + "$", "%Y-%m-%d")]
+    if day_first is not None:
+        year, year_pattern = ("[0-4][0-9]", "%y") if format_.short_years else ("[12][0-9]{3}", "%Y")
+        usual.append(
+            (rf"^[0-9]{{1,2}}/[0-9]{{1,2}}/{year}$", ("%d/%m/" if day_first else "%m/%d/") + year_pattern)
+        )
+    return [] if format_.zoned else usual
 
 
 def may_be_dates(spellings: pl.Series) -> bool:
