@@ -1,5 +1,6 @@
 """Array types, and the forms in which kernels take arrays."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -32,3 +33,9 @@ def strided(matrix: Floats) -> Strided:
     cells = matrix.ravel("F" if is_by_column else "C")  # A new view, so the user's array stays writable.
     cells.setflags(write=False)
     return Strided(cells, 1, n_rows) if is_by_column else Strided(cells, n_columns, 1)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
+    """An empty array that starts on a cache line, so that no vector of its cells straddles two."""
+    spare = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, spare, -spare.ctypes.data % 64)

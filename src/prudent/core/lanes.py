@@ -95,6 +95,18 @@ def load(_: Any, cells: Any, start: Any) -> Any:
 
 
 @_intrinsic
+def load_wide(_: Any, singles: Any, start: Any) -> Any:
+    """singles[start : start + N_LANES], of a contiguous float32 array, as float64."""
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        first = _cell(context, builder, singles, *args)
+        vector = builder.bitcast(first, ir.VectorType(ir.FloatType(), N_LANES).as_pointer())
+        return builder.fpext(builder.load(vector, align=4), context.get_value_type(_FLOATS))
+
+    return _FLOATS(singles, types.int64), lower
+
+
+@_intrinsic
 def store(_: Any, cells: Any, start: Any, lanes: Any) -> Any:
     """cells[start : start + N_LANES] = lanes."""
 
