@@ -52,6 +52,12 @@ def test_weights_may_span_twelve_powers_of_ten(n_classes):
     assert losses[0] == pytest.approx(losses[1], rel=0.01)
 
 
+def test_the_units_of_weights_do_not_matter():
+    values, target = twins.random_rows(np.random.default_rng(0), 400, [0, 0])
+    plain, tiny = (BoostedTreesClassifier().fit(values, target > 0, weight) for weight in (None, 2.0**-30))
+    np.testing.assert_allclose(tiny.predict_proba(values), plain.predict_proba(values))
+
+
 def test_one_positive_in_a_hundred_thousand():
     values = np.random.default_rng(0).integers(0, 10, (100_000, 2)).astype(float)
     target = (np.arange(100_000) == 5).astype(int)

@@ -36,7 +36,7 @@ class _BoostedTrees(TreeLearner):
     max_depth: int | None = None
     min_samples_leaf: float = 20
     l1_regularization: float = 0.0
-    l2_regularization: float = 0.0
+    l2_regularization: float | str = "auto"
     min_split_gain: float = 0.0
     subsample: float = 1.0
     max_features: float | str | None = 1.0
@@ -52,7 +52,7 @@ class _BoostedTrees(TreeLearner):
         "learning_rate": real(above=0),
         "max_leaf_nodes": one_of(None) | whole(at_least=2),
         "l1_regularization": real(at_least=0),
-        "l2_regularization": real(at_least=0),
+        "l2_regularization": one_of("auto") | real(at_least=0),
         "min_split_gain": real(at_least=0),
         "subsample": real(above=0, at_most=1),
         "max_bins": whole(at_least=2, at_most=MAX_BINS),
@@ -124,7 +124,7 @@ class _BoostedTrees(TreeLearner):
             min_hessian=_MIN_HESSIAN * typical_weight,
             min_split_gain=float(self.min_split_gain),
             l1=float(self.l1_regularization),
-            l2=float(self.l2_regularization),
+            l2=typical_weight if self.l2_regularization == "auto" else float(self.l2_regularization),
             max_step=_MAX_LOG_ODDS_STEP if training.n_classes else math.inf,
             subsample=float(self.subsample),
             max_features=self._features_per_split(training.values.shape[1]),
