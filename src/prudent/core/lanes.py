@@ -197,6 +197,28 @@ def greatest(_: Any, lanes: Any) -> Any:
     return lanes.dtype(lanes), lower
 
 
+@_intrinsic
+def square_root(_: Any, lanes: Any) -> Any:
+    def lower(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        name, vector = f"llvm.sqrt.v{lanes.width}f{lanes.dtype.bitwidth}", args[0].type
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector]), name)
+        return builder.call(function, args)
+
+    return lanes(lanes), lower
+
+
+@_intrinsic
+def sum_of(_: Any, floats: Any) -> Any:
+    def lower(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        vector, step = args[0], floats.width // 2
+        while step:
+            order = ir.VectorType(_INDEX, floats.width)([lane ^ step for lane in range(floats.width)])
+            vector, step = builder.fadd(vector, builder.shuffle_vector(vector, vector, order)), step // 2
+        return builder.extract_element(vector, _INDEX(0))
+
+    return floats.dtype(floats), lower
+
+
 def _compare(builder: Any, sign: str, left: Any, right: Any) -> Any:
     is_float = not isinstance(left.type.element, ir.IntType)
     return (builder.fcmp_ordered if is_float else builder.icmp_signed)(sign, left, right)
@@ -205,16 +227,19 @@ def _compare(builder: Any, sign: str, left: Any, right: Any) -> Any:
 def _define(functions: list[Any], emit: Callable[..., Any], result: _LanesType | None = None) -> None:
     """Give functions of two numbers a meaning on lanes, where `emit` gets both as lanes of one type."""
 
+    def operands(*kinds: Any) -> _LanesType:
+        return _common(*kinds, types.float64) if result == _FLOATS else _common(*kinds)
+
     def typer(_: Any) -> Any:
         def signature(left: Any, right: Any) -> Any:
             if isinstance(left, _LanesType) or isinstance(right, _LanesType):
-                return result or _common(left, right)
+                return _FLAGS if result == _FLAGS else operands(left, right)
             return None
 
         return signature
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        both = _FLOATS if result == _FLOATS else _common(*signature.args)
+        both = operands(*signature.args)
         pairs = zip(args, signature.args, strict=True)
         return emit(builder, *(_converted(context, builder, *pair, both) for pair in pairs))
 
