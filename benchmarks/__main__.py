@@ -15,6 +15,7 @@ from prudent.core.threads import usable_cores
 
 MODULES = [
     "trees",
+    "linear",
     "command",
 ]
 PACKAGES = ["numba", "numpy", "pandas", "lightgbm", "xgboost-cpu", "scikit-learn", "scikit-learn-intelex"]

@@ -4,6 +4,10 @@ from .auto.models import AutoClassifier as AutoClassifier
 from .auto.models import AutoRegressor as AutoRegressor
 from .core.errors import InputError as InputError
 from .core.findings import Finding as Finding
+from .learners.bayes.gaussian import GaussianClassifier as GaussianClassifier
+from .learners.bayes.naive import NaiveBayesClassifier as NaiveBayesClassifier
+from .learners.linear.logistic import LogisticClassifier as LogisticClassifier
+from .learners.linear.regression import LinearRegressor as LinearRegressor
 from .learners.trees.boosted import BoostedTreesClassifier as BoostedTreesClassifier
 from .learners.trees.boosted import BoostedTreesRegressor as BoostedTreesRegressor
 from .learners.trees.forest import ForestClassifier as ForestClassifier

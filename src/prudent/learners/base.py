@@ -182,6 +182,10 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         predicted = self.predict_proba(X).argmax(axis=1)
         return _score(accuracy_score, *read_outcomes(y, self.classes_), predicted, sample_weight)
 
+    def _in_public_order(self, by_index: Floats) -> Floats:
+        """Rows by class index, put in the order of `classes_`."""
+        return by_index[np.argsort(np.asarray(self.class_order_))]
+
     def _public_probabilities(self, internal: Floats) -> Floats:
         """Probabilities by class index, put in the order of `classes_`, with ties broken."""
         order = np.array(self.class_order_, dtype=np.int64)

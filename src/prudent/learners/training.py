@@ -72,6 +72,10 @@ class Training:
             self._designs[scale] = design, design.transform(self.values)
         return self._designs[scale]
 
+    def row_weights(self) -> Floats:
+        """A new array of the weights, or of ones."""
+        return np.ones(len(self.target)) if self.weights is None else np.array(self.weights)
+
     def relative_weights(self) -> Floats:
         """A new array of weights whose greatest is 1, or just under, so that their sums can't overflow."""
         if self.weights is None:

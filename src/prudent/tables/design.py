@@ -51,9 +51,10 @@ class Design:
         """With `scale`, numbers get weighted mean 0 and deviation 1. Indicators are never scaled.
 
         A category keeps its `max_levels` commonest levels, and one more column stands for the rest.
+        With 0, categories are left out.
         """
         is_number = n_levels == 0
-        means, deviations, has_blanks, has_values = moments_of(values, weights)
+        means, deviations, lows, highs, n_blanks, _ = moments_of(values, weights)
         numbers = np.zeros((3, len(means)))
         numbers[0], numbers[2] = means, not scale
         if scale:
@@ -62,7 +63,8 @@ class Design:
         starts = _starts(n_levels)
         indicators = np.full(starts[-1], NO_COLUMN)
         width = np.count_nonzero(is_number)
-        for feature in np.flatnonzero(has_values & (has_blanks | ~is_number)).tolist():
+        is_indicated = (lows <= highs) & np.where(is_number, n_blanks > 0, max_levels != 0)
+        for feature in np.flatnonzero(is_indicated).tolist():
             own = _own_columns(values[:, feature], n_levels[feature], weights, max_levels)
             indicators[starts[feature] : starts[feature + 1]] = np.where(own < 0, NO_COLUMN, own + width)
             width += own.max() + 1
@@ -97,6 +99,8 @@ class Design:
     @cached_property
     def indicated(self) -> Ints:
         """For each feature that has indicators: the feature, its start in `indicators`, and its levels."""
+        if self.width == self.n_numbers:
+            return np.zeros((0, 3), np.int64)
         features, starts = np.unique(self.sources[self.n_numbers :]), _starts(self.n_levels)
         return np.column_stack([features, starts[features], self.n_levels[features]])
 

@@ -1,0 +1,91 @@
+"""Logistic regression, for two classes or more."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from prudent.core.arrays import Floats
+from prudent.core.deadline import Deadline
+from prudent.learners.base import Classifier
+from prudent.learners.linear.base import LinearLearner
+from prudent.learners.linear.matrix import Matrix
+from prudent.learners.linear.model import LARGEST, LinearModel
+from prudent.learners.linear.newton import Logistic
+from prudent.learners.parameters import BOOLEAN, Rule, one_of, real, whole
+from prudent.learners.training import Training
+
+
+@dataclass(eq=False, repr=False)
+class LogisticClassifier(Classifier, LinearLearner):
+    """Logistic regression with a ridge penalty. The parameters are described in docs/linear.md.
+
+    >>> model = LogisticClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> model.predict([[0], [10]]).tolist()
+    ['low', 'high']
+    """
+
+    C: float = 1.0
+    _: KW_ONLY
+    fit_intercept: bool = True
+    scale: bool = True
+    tol: float = 1e-5
+    max_iter: int = 100
+
+    _parameter_rules: ClassVar[dict[str, Rule]] = {
+        "C": real(above=0) | one_of(math.inf),
+        "fit_intercept": BOOLEAN,
+        "scale": BOOLEAN,
+        "tol": real(above=0),
+        "max_iter": whole(at_least=1),
+    }
+
+    @property
+    def coef_(self) -> Floats:
+        """`classes_` by `terms_`, in the user's units. For two classes, one row: the second's log odds."""
+        return self._by_public_class(self._in_user_units()[0])
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._by_public_class(self._in_user_units()[1])
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self.loss_curve_)
+
+    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        design = self._design(training, centre=self.fit_intercept)
+        matrix, constant = Matrix.of(design, training.values), design.n_numbers
+        weights = training.row_weights()
+        totals = np.bincount(training.target, weights, training.n_classes)
+        present = np.flatnonzero(totals)
+        scored = present[1:] if len(present) == 2 else present
+        coefficients = np.zeros((training.n_classes, matrix.width))
+        coefficients[totals == 0, constant] = -LARGEST
+        if self.fit_intercept:
+            logs = np.log(totals[present])
+            coefficients[present, constant] = logs - (logs[0] if len(present) == 2 else logs.mean())
+        else:
+            matrix.dense[:, constant] = 0
+        losses: list[float] = []
+        if len(present) > 1:
+            target = training.target if totals.all() else present.searchsorted(training.target)
+            problem = Logistic(
+                matrix, target, len(present), weights, self._units(design) ** 2 / self.C, deadline
+            )
+            coefficients[scored], losses, converged = problem.solve(
+                coefficients[scored], self.tol, self.max_iter
+            )
+            self._warn_unless(
+                converged, "lower C: where a plane separates the classes, only C limits the fit"
+            )
+        self.model_, self.loss_curve_ = LinearModel(design, coefficients), np.array(losses) / totals.sum()
+        return self
+
+    def predict_rows(self, values: Floats) -> Floats:
+        return self.model_.probabilities(values)
+
+    def _by_public_class(self, by_index: Floats) -> Floats:
+        ordered = self._in_public_order(by_index)
+        return np.asarray(ordered[1:] - ordered[0]) if len(ordered) == 2 else ordered

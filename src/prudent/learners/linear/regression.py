@@ -1,0 +1,84 @@
+"""Constant, linear and polynomial least squares, with a ridge or lasso penalty."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from prudent.core.arrays import Floats
+from prudent.core.deadline import Deadline
+from prudent.core.errors import InputError
+from prudent.learners.base import Regressor
+from prudent.learners.linear.base import LinearLearner
+from prudent.learners.linear.lasso import lasso
+from prudent.learners.linear.least_squares import LeastSquares
+from prudent.learners.linear.matrix import Matrix
+from prudent.learners.linear.model import MOST_TERMS, LinearModel
+from prudent.learners.linear.terms import count_terms
+from prudent.learners.parameters import BOOLEAN, Rule, one_of, real, whole
+from prudent.learners.training import Training
+
+
+@dataclass(eq=False, repr=False)
+class LinearRegressor(Regressor, LinearLearner):
+    """Least squares. The parameters are described in docs/linear.md.
+
+    >>> line = LinearRegressor().fit([[1], [2], [3]], [12, 14, 16])
+    >>> line.coef_.round(6).tolist(), round(line.intercept_, 6)
+    ([2.0], 10.0)
+    """
+
+    alpha: float = 0.0
+    _: KW_ONLY
+    penalty: str = "ridge"
+    degree: int = 1
+    fit_intercept: bool = True
+    scale: bool = True
+    max_iter: int = 100_000
+
+    _parameter_rules: ClassVar[dict[str, Rule]] = {
+        "alpha": real(at_least=0),
+        "penalty": one_of("ridge", "lasso"),
+        "degree": whole(at_least=0, at_most=MOST_TERMS),
+        "fit_intercept": BOOLEAN,
+        "scale": BOOLEAN,
+        "max_iter": whole(at_least=1),
+    }
+
+    @property
+    def coef_(self) -> Floats:
+        """The coefficient of each of `terms_`, in the user's units."""
+        return np.asarray(self._in_user_units()[0][0])
+
+    @property
+    def intercept_(self) -> float:
+        return float(self._in_user_units()[1][0])
+
+    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        degree = max(1, int(self.degree))
+        # Centring mixes the powers, which would change what an unscaled penalty falls on.
+        penalises_plain_powers = degree > 1 and self.alpha > 0 and not self.scale
+        design = self._design(training, centre=self.fit_intercept and not penalises_plain_powers)
+        if (n_terms := count_terms(design.n_numbers, degree)) > MOST_TERMS and degree > 1:
+            raise InputError(
+                f"A polynomial of degree {degree} in {design.n_numbers:,} numbers has more than "
+                f"{MOST_TERMS:,} terms. Lower the degree, or give fewer columns."
+            )
+        weights = training.row_weights()
+        mean = float(weights @ training.target / weights.sum()) if self.fit_intercept else 0.0
+        units = self._units(design, degree)
+        coefficients, self.n_iter_ = np.zeros(len(units)), 1
+        if self.degree:
+            matrix = Matrix.of(design, training.values, degree)
+            if not self.fit_intercept:
+                matrix.dense[:, n_terms - 1] = 0
+            problem = LeastSquares(matrix, training.target - mean, weights, self.alpha, units, deadline)
+            solve = lasso if self.penalty == "lasso" and self.alpha else LeastSquares.solve
+            coefficients, converged = solve(problem, self.max_iter)
+            self._warn_unless(converged, "raise alpha")
+        coefficients[n_terms - 1] = coefficients[n_terms - 1] + mean if self.fit_intercept else 0
+        self.model_ = LinearModel(design, coefficients[None], degree)
+        return self
+
+    def predict_rows(self, values: Floats) -> Floats:
+        return self.model_.scores(values)
