@@ -16,6 +16,7 @@ from prudent.core.threads import usable_cores
 MODULES = [
     "trees",
     "linear",
+    "svm",
     "command",
 ]
 PACKAGES = ["numba", "numpy", "pandas", "lightgbm", "xgboost-cpu", "scikit-learn", "scikit-learn-intelex"]

@@ -8,6 +8,9 @@ from .learners.bayes.gaussian import GaussianClassifier as GaussianClassifier
 from .learners.bayes.naive import NaiveBayesClassifier as NaiveBayesClassifier
 from .learners.linear.logistic import LogisticClassifier as LogisticClassifier
 from .learners.linear.regression import LinearRegressor as LinearRegressor
+from .learners.svm.classifier import SVMClassifier as SVMClassifier
+from .learners.svm.mercer import satisfies_mercer as satisfies_mercer
+from .learners.svm.regressor import SVMRegressor as SVMRegressor
 from .learners.trees.boosted import BoostedTreesClassifier as BoostedTreesClassifier
 from .learners.trees.boosted import BoostedTreesRegressor as BoostedTreesRegressor
 from .learners.trees.forest import ForestClassifier as ForestClassifier

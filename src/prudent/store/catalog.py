@@ -41,6 +41,7 @@ _BOOSTED = {
     "n_iter_": int,
     "validation_loss_": Floats,
 }
+_SVM = {"machines_": object, "n_iter_": int}
 _AUTO = {"members_": object, "evidence_": object, "call_": dict[str, Any] | Absent}
 
 LEARNERS: dict[str, tuple[str, Attributes]] = {
@@ -57,6 +58,11 @@ LEARNERS: dict[str, tuple[str, Attributes]] = {
     "LinearRegressor": ("learners.linear.regression", {"model_": object, "n_iter_": int}),
     "LogisticClassifier": ("learners.linear.logistic", {"model_": object, "loss_curve_": Floats}),
     "NaiveBayesClassifier": ("learners.bayes.naive", {"log_priors_": Floats, "likelihoods_": object}),
+    "SVMClassifier": (
+        "learners.svm.classifier",
+        _SVM | {"n_classes_": int, "present_": Ints, "sigmoids_": Floats},
+    ),
+    "SVMRegressor": ("learners.svm.regressor", _SVM),
     "TreeClassifier": ("learners.trees.single", _TREE),
     "TreeRegressor": ("learners.trees.single", _TREE),
 }
@@ -78,10 +84,12 @@ PARTS = {
     "Finding": "core.findings",
     "Gaussians": "learners.bayes.gaussian",
     "LinearModel": "learners.linear.model",
+    "Machines": "learners.svm.machines",
     "Mixture": "tables.mixture",
     "NumberColumn": "tables.columns",
     "NumberFormat": "tables.text",
     "Schema": "tables.schema",
+    "Similarity": "learners.svm.similarity",
     "TextColumn": "tables.columns",
     "TimeColumn": "tables.times",
     "Trees": "learners.trees.nodes",

@@ -17,12 +17,15 @@ _WEIGHT_EQUIVALENCE = (
 )
 _BOOTSTRAP = "A repeated row is drawn more often than a heavy one; scikit-learn exempts its forests too."
 _FOLDS = "Folds count rows, not weight; scikit-learn exempts TunedThresholdClassifierCV too."
+_TOLERANCE = "The solver stops within a tolerance; scikit-learn exempts SVC and SVR too."
 
 EXPECTED_FAILURES = {
     "AutoClassifier": dict.fromkeys(_WEIGHT_EQUIVALENCE, _FOLDS),
     "AutoRegressor": dict.fromkeys(_WEIGHT_EQUIVALENCE, _FOLDS),
     "ForestClassifier": dict.fromkeys(_WEIGHT_EQUIVALENCE, _BOOTSTRAP),
     "ForestRegressor": dict.fromkeys(_WEIGHT_EQUIVALENCE, _BOOTSTRAP),
+    "SVMClassifier": dict.fromkeys(_WEIGHT_EQUIVALENCE, _TOLERANCE),
+    "SVMRegressor": dict.fromkeys(_WEIGHT_EQUIVALENCE, _TOLERANCE),
 }
 
 

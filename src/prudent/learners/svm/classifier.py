@@ -1,0 +1,202 @@
+"""Support vector classification, with one machine for each pair of classes."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.metrics import accuracy_score
+from sklearn.utils.metaestimators import available_if
+
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.deadline import Deadline
+from prudent.core.threads import thread_count
+from prudent.learners.base import Classifier, _score, seed_from
+from prudent.learners.parameters import BOOLEAN, RANDOM_STATE, Rule, one_of, real
+from prudent.learners.svm.base import SupportVectorLearner
+from prudent.learners.svm.dual import Dual
+from prudent.learners.svm.fitting import Fitter, Solution
+from prudent.learners.svm.grams import Gram
+from prudent.learners.svm.machines import check_machines, is_moderate, require
+from prudent.learners.svm.probabilities import fit_sigmoid, held_out_folds, verdicts, winning_probabilities
+from prudent.learners.training import Training
+from prudent.tables.target import read_outcomes
+
+_NO_SIGMOIDS = np.empty((0, 0))
+
+
+def _gives_probabilities(model: "SVMClassifier") -> bool:
+    if not model.probability or not len(getattr(model, "sigmoids_", "unfitted")):
+        raise AttributeError("predict_proba needs a fit with probability=True.")
+    return True
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SVMClassifier(Classifier, SupportVectorLearner):
+    """A support vector machine for classes. The parameters are described in docs/svm.md.
+
+    Attributes:
+        present_: The class indices that training had. Each pair of them has a machine.
+        sigmoids_: Each machine's slope (first row) and offset, to log odds; no rows without `probability`.
+
+    >>> svm = SVMClassifier(kernel="linear", scale=False).fit([[-2, 0], [2, 0], [5, 1]], ["no", "yes", "yes"])
+    >>> svm.support_.tolist(), svm.alphas_.tolist(), svm.margin_
+    ([0, 1], [0.125, 0.125], 4.0)
+    """
+
+    probability: bool = True
+    random_state: Any = None
+
+    _parameter_rules: ClassVar[dict[str, Rule]] = SupportVectorLearner._parameter_rules | {
+        "C": real(above=0) | one_of(math.inf),
+        "probability": BOOLEAN,
+        "random_state": RANDOM_STATE,
+    }
+
+    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        design, similarity, matrix = self._space(training)
+        fitter, gram, limits = (
+            self._fitter(training, deadline),
+            similarity.gram(matrix),
+            self._limits(training),
+        )
+        self.n_classes_, self.present_ = training.n_classes, np.bincount(training.target).nonzero()[0]
+        by_class = [(training.target == index).nonzero()[0] for index in self.present_]
+        seed = seed_from(self.random_state) if self.probability else 0
+        weights = training.relative_weights()
+
+        def fit_pair(fitter: Fitter, pair: tuple[Ints, Ints]) -> tuple[Solution, tuple[float, float]]:
+            rows = np.sort(np.concatenate(pair), kind="stable")
+            signs = np.where(training.target[rows] == training.target[pair[0][0]], 1.0, -1.0)
+            dual, own_gram = Dual.of_classes(signs, limits[rows]), fitter.cached(gram.take(rows))
+            solution = fitter.fit(dual, own_gram, rows)
+            if not self.probability:
+                return solution, (0, 0)
+            scored, values, has_converged = _fair_values(fitter, dual, own_gram, signs, seed)
+            solution = solution._replace(has_converged=solution.has_converged and has_converged)
+            return solution, fit_sigmoid(values, signs[scored] > 0, weights[rows[scored]])
+
+        fits = fitter.map(fit_pair, combinations(by_class, 2))
+        self._keep(training, design, similarity, [solution for solution, _ in fits])
+        sigmoids = np.reshape([sigmoid for _, sigmoid in fits], (-1, 2)).T
+        self.sigmoids_: Floats = np.array(sigmoids if self.probability else _NO_SIGMOIDS, float, order="C")
+        return self
+
+    def predict_rows(self, values: Floats) -> Floats:
+        """Without `probability`, the winner gets 1."""
+        return winning_probabilities(self._verdicts(self.sigmoids_, values))
+
+    def check_fit(self, n_levels: Ints, n_classes: int) -> None:
+        present = self.present_
+        require(self.n_classes_ == n_classes and present.ndim == 1 and present.flags.c_contiguous, "classes")
+        require(len(present) and (np.diff([-1, *present.tolist(), n_classes]) > 0).all(), "classes")
+        check_machines(self.machines_, n_levels, n_machines := math.comb(len(present), 2))
+        shape = (2, n_machines) if self.sigmoids_.shape[:1] != (0,) else (0, 0)
+        require(is_moderate(self.sigmoids_, shape) and self.sigmoids_.flags.c_contiguous, "probabilities")
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes, a value that is positive for the second. For more, a score for each class."""
+        scores = self._scores(X)[:, self._class_order.argsort()]
+        return scores[:, 1] if self.n_classes_ == 2 else scores
+
+    def predict(self, X: Any) -> Array:
+        """For each row, the winner of the decision function, which is also the most probable class."""
+        winners = self._winners(X)
+        return np.asarray(self.classes_.take(winners))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a label. It needs no probabilities."""
+        winners = self._winners(X)
+        return _score(accuracy_score, *read_outcomes(y, self.classes_), winners, sample_weight)
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """For each row, the probability of each of `classes_`."""
+        return super().predict_proba(X)
+
+    @property
+    def pairs_(self) -> Array:
+        """For each machine, the class that a positive value stands for, and then the other."""
+        return np.asarray(self.classes_[self._public_pairs()[0]])
+
+    @property
+    def dual_coef_(self) -> Floats:
+        """Machines by support vectors: alpha, signed as the vector's class is in `pairs_`."""
+        return self._as_public(self._machines().coefficients.toarray())
+
+    @property
+    def alphas_(self) -> Floats:
+        """Each support vector's Lagrange multiplier. With more than two classes, a row for each machine."""
+        alphas = np.abs(self.dual_coef_)
+        return alphas[0] if self.n_classes_ == 2 else alphas
+
+    @property
+    def coef_(self) -> Floats:
+        """With the linear kernel, w in the user's units: machines by `terms_`."""
+        return self._as_public(self._hyperplanes()[0])
+
+    @property
+    def intercept_(self) -> Floats:
+        """Each machine's b."""
+        return self._as_public(self._intercepts())
+
+    @property
+    def margin_(self) -> float | Floats:
+        """2/‖w‖, in the kernel's space. With more than two classes, one for each machine."""
+        margins = np.abs(self._as_public(self._margins()))
+        return float(margins[0]) if self.n_classes_ == 2 else margins
+
+    @property
+    def _class_order(self) -> Ints:
+        return np.asarray(self.class_order_)
+
+    def _public_pairs(self) -> tuple[Ints, Ints, Floats]:
+        """The pairs in scikit-learn's order and direction, with the machine and the sign that give each."""
+        self._fitted_schema()
+        own = self._class_order[np.array([*combinations(self.present_, 2)])]
+        public = np.sort(own)[:, :: -1 if self.n_classes_ == 2 else 1]
+        order = np.lexsort(public.T[::-1])
+        return public[order], order, np.where(public[:, 0] == own[:, 0], 1.0, -1.0)[order]
+
+    def _as_public(self, by_machine: Floats) -> Floats:
+        _, order, signs = self._public_pairs()
+        return np.asarray((by_machine[order].T * signs).T + 0.0)
+
+    def _verdicts(self, sigmoids: Floats, values: Floats) -> Floats:
+        def finish(decisions: Floats) -> Floats:
+            return verdicts(decisions, self.present_, self.n_classes_, sigmoids)
+
+        return self.machines_.answers(values, finish, thread_count(self.n_jobs))
+
+    def _averaged_verdicts(self, X: Any, with_probabilities: bool) -> Floats:
+        """Scores and probabilities are averaged over a row's blanks before a winner is named."""
+        values, has_blanks = self._fitted_schema().encode_noting_blanks(X)
+        judge = partial(self._verdicts, self.sigmoids_ if with_probabilities else _NO_SIGMOIDS)
+        return self.blanks_.average(judge, values) if has_blanks else judge(values)
+
+    def _outputs(self, X: Any) -> Floats:
+        return winning_probabilities(self._averaged_verdicts(X, with_probabilities=True))
+
+    def _scores(self, X: Any) -> Floats:
+        return self._averaged_verdicts(X, with_probabilities=False)[:, : self.n_classes_]
+
+    def _winners(self, X: Any) -> Ints:
+        winners = self._scores(X).argmax(axis=1)
+        return np.asarray(self._class_order.take(winners))
+
+
+def _fair_values(
+    fitter: Fitter, solved: Dual, gram: Gram, signs: Floats, seed: int
+) -> tuple[Ints, Floats, bool]:
+    """Some rows, their decision values by cross-validation, and whether every fold converged.
+
+    A class's only row can't be held out, and keeps the value that it has.
+    """
+    folds = held_out_folds(signs, np.random.default_rng(seed).permutation(len(signs)))
+    found = fitter.map(lambda fitter, held: fitter.held_out_values(solved, gram, signs, held), folds)
+    values, is_scored = solved.decision_values(signs), np.bincount(signs > 0)[(signs > 0) * 1] == 1
+    for held, (held_values, _) in zip(folds, found, strict=True):
+        values[held], is_scored[held] = held_values, True
+    return is_scored.nonzero()[0], values[is_scored], all(has_converged for _, has_converged in found)
