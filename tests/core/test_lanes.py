@@ -10,8 +10,10 @@ from prudent.core.lanes import (
     greatest,
     load,
     multiply_add,
+    reaching,
     spread,
     store,
+    total_of,
     where,
 )
 
@@ -48,3 +50,21 @@ def test_lanes_of_float32_agree_with_numpy():
     single_formulas(floats, times, out)
     np.testing.assert_array_equal(out[0], np.maximum(x - floats[0], -0.5) * floats[2])
     np.testing.assert_allclose(out[1], (x * x + 0.25) * 2**times, rtol=3e-7)
+
+
+@numba.njit
+def bits_reaching(cells, floor):
+    return reaching(load(cells, 0), floor)
+
+
+def test_reaching_sets_a_bit_for_each_lane():
+    cells = np.array([1, 5, np.nan, 2, -np.inf, np.inf, 0, 3] * 2)
+    assert bits_reaching(cells, 2.0) == 0b10101010
+    assert bits_reaching(cells.astype(np.float32), 2.0) == 0b10101010_10101010
+    assert bits_reaching(cells, np.nan) == 0
+
+
+def test_total_of_adds_every_lane():
+    total = numba.njit(lambda cells: total_of(load(cells, 0)))
+    cells = 2.0 ** np.arange(N_SINGLES)
+    assert (total(cells), total(cells.astype(np.float32))) == (2**N_LANES - 1, 2**N_SINGLES - 1)

@@ -185,16 +185,36 @@ def any_of(_: Any, flags: Any) -> Any:
 
 
 @_intrinsic
-def greatest(_: Any, lanes: Any) -> Any:
-    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        vector, step = args[0], N_LANES // 2
-        while step:
-            order = ir.VectorType(_INDEX, N_LANES)([lane ^ step for lane in range(N_LANES)])
-            other, step = builder.shuffle_vector(vector, vector, order), step // 2
-            vector = builder.select(_compare(builder, ">", vector, other), vector, other)
-        return builder.extract_element(vector, _INDEX(0))
+def reaching(_: Any, lanes: Any, floor: Any) -> Any:
+    """A whole number with a bit set for each lane that is at least `floor`. NaN on either side is not."""
 
-    return lanes.dtype(lanes), lower
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        flags = _compare(builder, ">=", args[0], _converted(context, builder, args[1], floor, lanes))
+        return builder.zext(builder.bitcast(flags, ir.IntType(lanes.width)), ir.IntType(64))
+
+    return types.int64(lanes, floor), lower
+
+
+def _folded(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """All the lanes combined into one number, half against half."""
+    width = step = vector.type.count
+    while step := step // 2:
+        order = ir.VectorType(_INDEX, width)([lane ^ step for lane in range(width)])
+        vector = combine(vector, builder.shuffle_vector(vector, vector, order))
+    return builder.extract_element(vector, _INDEX(0))
+
+
+@_intrinsic
+def greatest(_: Any, lanes: Any) -> Any:
+    return lanes.dtype(lanes), lambda _, builder, __, args: _folded(
+        builder, args[0], lambda left, right: _extreme(">")(builder, left, right)
+    )
+
+
+@_intrinsic
+def total_of(_: Any, lanes: Any) -> Any:
+    """The sum of lanes of floats."""
+    return lanes.dtype(lanes), lambda _, builder, __, args: _folded(builder, args[0], builder.fadd)
 
 
 @_intrinsic
