@@ -17,6 +17,7 @@ MODULES = [
     "trees",
     "linear",
     "svm",
+    "neighbors",
     "command",
 ]
 PACKAGES = ["numba", "numpy", "pandas", "lightgbm", "xgboost-cpu", "scikit-learn", "scikit-learn-intelex"]

@@ -8,6 +8,10 @@ from .learners.bayes.gaussian import GaussianClassifier as GaussianClassifier
 from .learners.bayes.naive import NaiveBayesClassifier as NaiveBayesClassifier
 from .learners.linear.logistic import LogisticClassifier as LogisticClassifier
 from .learners.linear.regression import LinearRegressor as LinearRegressor
+from .learners.neighbors.local import LocalClassifier as LocalClassifier
+from .learners.neighbors.local import LocalRegressor as LocalRegressor
+from .learners.neighbors.nearest import NeighborsClassifier as NeighborsClassifier
+from .learners.neighbors.nearest import NeighborsRegressor as NeighborsRegressor
 from .learners.svm.classifier import SVMClassifier as SVMClassifier
 from .learners.svm.mercer import satisfies_mercer as satisfies_mercer
 from .learners.svm.regressor import SVMRegressor as SVMRegressor

@@ -16,7 +16,14 @@ FOLDER = Path(__file__).with_name("golden")
 CASES = FOLDER / "cases.csv"
 
 # Small models, with as many of the optional attributes and kinds of node as can be had.
-_SETTINGS = {"n_estimators": 3, "max_depth": 4, "multiway": True, "oob_score": True, "early_stopping": True}
+_SETTINGS = {
+    "n_estimators": 3,
+    "max_depth": 4,
+    "n_neighbors": 9,
+    "multiway": True,
+    "oob_score": True,
+    "early_stopping": True,
+}
 
 
 def answers(model):

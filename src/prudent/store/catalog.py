@@ -42,6 +42,8 @@ _BOOSTED = {
     "validation_loss_": Floats,
 }
 _SVM = {"machines_": object, "n_iter_": int}
+_NEIGHBORS = {"memory_": object, "n_neighbors_": int, "n_classes_": int}
+_LOCAL = _NEIGHBORS | {"seed_": int}
 _AUTO = {"members_": object, "evidence_": object, "call_": dict[str, Any] | Absent}
 
 LEARNERS: dict[str, tuple[str, Attributes]] = {
@@ -63,6 +65,10 @@ LEARNERS: dict[str, tuple[str, Attributes]] = {
         _SVM | {"n_classes_": int, "present_": Ints, "sigmoids_": Floats},
     ),
     "SVMRegressor": ("learners.svm.regressor", _SVM),
+    "LocalClassifier": ("learners.neighbors.local", _LOCAL),
+    "LocalRegressor": ("learners.neighbors.local", _LOCAL),
+    "NeighborsClassifier": ("learners.neighbors.nearest", _NEIGHBORS),
+    "NeighborsRegressor": ("learners.neighbors.nearest", _NEIGHBORS),
     "TreeClassifier": ("learners.trees.single", _TREE),
     "TreeRegressor": ("learners.trees.single", _TREE),
 }
@@ -85,6 +91,7 @@ PARTS = {
     "Gaussians": "learners.bayes.gaussian",
     "LinearModel": "learners.linear.model",
     "Machines": "learners.svm.machines",
+    "Memory": "learners.neighbors.memory",
     "Mixture": "tables.mixture",
     "NumberColumn": "tables.columns",
     "NumberFormat": "tables.text",

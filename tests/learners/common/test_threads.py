@@ -16,7 +16,9 @@ def large():
 
 
 def test_any_number_of_threads_gives_the_same_model(learner, large):
-    one, two, five = (outputs(trained(learner, *large, n_jobs=n_jobs), large[0]) for n_jobs in (1, 2, 5))
+    one, two, five = (
+        outputs(trained(learner, *large, n_jobs=n_jobs, n_neighbors=20), large[0]) for n_jobs in (1, 2, 5)
+    )
     assert_array_equal(two, one)
     assert_array_equal(five, one)
 
@@ -25,7 +27,8 @@ def test_eight_threads_share_one_model(learner, large):
     batches = [large[0][:size] for size in (1, 2, 10, 100, 1_000, 3_000, 10_000, 10_000)]
     batches = [batch.with_columns(batch["income"].scatter(0, None)) for batch in batches]
     # The shared model is new, so the threads also race to fill what it builds on first use.
-    alone, shared, start = trained(learner, *loans()), trained(learner, *loans()), threading.Barrier(8)
+    alone, shared = (trained(learner, *loans(), n_neighbors=20) for _ in range(2))
+    start = threading.Barrier(8)
 
     def predict(batch):
         start.wait()
