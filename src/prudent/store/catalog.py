@@ -88,7 +88,7 @@ PARTS = {
     "Estimate": "stats.intervals",
     "Evidence": "auto.evidence",
     "Finding": "core.findings",
-    "Gaussians": "learners.bayes.gaussian",
+    "Gaussians": "learners.bayes.densities",
     "LinearModel": "learners.linear.model",
     "Machines": "learners.svm.machines",
     "Memory": "learners.neighbors.memory",

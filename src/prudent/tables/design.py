@@ -51,7 +51,7 @@ class Design:
         """With `scale`, numbers get weighted mean 0 and deviation 1. Indicators are never scaled.
 
         A category keeps its `max_levels` commonest levels, and one more column stands for the rest.
-        With 0, categories are left out.
+        With 0, there are no indicators at all.
         """
         is_number = n_levels == 0
         means, deviations, lows, highs, n_blanks, _ = moments_of(values, weights)
@@ -63,7 +63,7 @@ class Design:
         starts = _starts(n_levels)
         indicators = np.full(starts[-1], NO_COLUMN)
         width = np.count_nonzero(is_number)
-        is_indicated = (lows <= highs) & np.where(is_number, n_blanks > 0, max_levels != 0)
+        is_indicated = (lows <= highs) & ((n_blanks > 0) | ~is_number) & (max_levels != 0)
         for feature in np.flatnonzero(is_indicated).tolist():
             own = _own_columns(values[:, feature], n_levels[feature], weights, max_levels)
             indicators[starts[feature] : starts[feature + 1]] = np.where(own < 0, NO_COLUMN, own + width)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prudent.core.arrays import Floats, Ints, read_only, strided
+from prudent.core.arrays import Floats, Ints, aligned, read_only, strided
 from prudent.core.kernels import kernel
 from prudent.core.lanes import N_LANES, gather, load, store, where
 
@@ -64,7 +64,7 @@ def _sums(
     places = np.minimum(np.arange(width), n_columns - 1) * column_step
     frame = np.zeros((2, n_groups, width))
     frame[0, :, :n_columns], frame[1, :, :n_columns] = origins, 1 / units
-    sums = np.empty((n_groups, width // N_LANES, _STEP))
+    sums = aligned((n_groups, width // N_LANES, _STEP), np.float64)
     sums[:] = _NO_ROWS
     _add_rows(cells, row_step, places, shares, read_only(np.ascontiguousarray(groups)), frame, sums)
     by_kind = sums.reshape(n_groups, -1, 6, N_LANES).transpose(2, 0, 1, 3)

@@ -85,3 +85,24 @@ def test_rows_far_away_get_probabilities(covariance):
 def test_covariances_too_large_for_memory_are_refused():
     with pytest.raises(InputError, match="NaiveBayesClassifier"):
         GaussianClassifier().fit(np.random.default_rng(0).normal(size=(4, 9000)), [0, 1, 0, 1])
+
+
+def test_blanks_are_integrated_out():
+    X, y = table(6000)
+    holed = np.where(np.random.default_rng(1).random(X.shape) < 0.2, np.nan, X)
+    model = GaussianClassifier().fit(holed, y)
+    deviations = np.sqrt(model.covariance_.diagonal(axis1=1, axis2=2))
+    assert_allclose(deviations, [np.nanstd(holed[y == label], axis=0) for label in range(3)])
+    expected = [
+        multivariate_normal(mean[known], covariance[np.ix_(known, known)]).logpdf(row[known])
+        for row, known in zip(holed[:40], ~np.isnan(holed[:40]), strict=True)
+        for mean, covariance in zip(model.means_, model.covariance_, strict=True)
+    ]
+    assert_allclose(model.workings(holed[:40])["log_likelihood"], expected)
+    assert_allclose(model.predict_proba([[np.nan] * 4])[0], model.priors_)
+
+
+def test_a_column_that_one_class_never_fills_in():
+    X, y = table()
+    X[y == 0, 1] = np.nan
+    assert np.array_equal(GaussianClassifier().fit(X, y).predict(X) == 0, y == 0)

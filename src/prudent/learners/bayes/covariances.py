@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from prudent.core.arrays import Floats, Ints
+from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.learners.linear.matrix import Matrix
 from prudent.learners.training import Training
+from prudent.tables.moments import moments_by_group
 
 _FLAT = 1e-10  # A direction in which rows vary by less than this share of all rows' variance.
 
@@ -31,9 +32,20 @@ class ClassMoments(NamedTuple):
     covariances: list[Floats]
 
 
+def fill_by_class(numbers: Floats, is_blank: Array, training: Training, totals: Floats) -> Floats:
+    """Give blanks among standardised numbers their class's mean. Returns the variance which that hides."""
+    cells = np.where(is_blank, np.nan, numbers)
+    moments = moments_by_group(cells, training.weights, training.target, training.n_classes)
+    np.copyto(numbers, moments.means[training.target], where=is_blank)
+    variances = np.where(moments.shares > 0, moments.deviations**2, numbers.any(axis=0))
+    shares = np.maximum(totals / totals.sum(), 1e-300)[:, None]
+    return np.asarray(variances * np.maximum(1 - moments.shares / shares, 0))
+
+
 def class_moments(
-    matrix: Matrix, training: Training, totals: Floats, is_shared: bool, deadline: Deadline
+    matrix: Matrix, training: Training, totals: Floats, hidden: Floats, is_shared: bool, deadline: Deadline
 ) -> ClassMoments:
+    """`hidden` is classes by numbers: variance to add to what the matrix shows."""
     weights = training.row_weights()
     constant, shares = matrix.n_terms - 1, totals / totals.sum()
     means, covariances = np.zeros((len(totals), matrix.width)), []
@@ -42,6 +54,7 @@ def class_moments(
         covariance = matrix.gram(weights, deadline, np.flatnonzero(training.target == index)) / (total or 1)
         means[index] = covariance[constant]
         covariance -= np.outer(means[index], means[index])
+        covariance[range(constant), range(constant)] += hidden[index]
         pooled += shares[index] * covariance
         covariances += [] if is_shared else [covariance]
     variances = pooled.diagonal() + shares @ (means - shares @ means) ** 2

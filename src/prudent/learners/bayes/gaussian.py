@@ -1,9 +1,7 @@
 """Quadratic and linear discriminants: each class is a multivariate Gaussian."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,78 +9,18 @@ import numpy as np
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
-from prudent.core.threads import spans
 from prudent.learners.bayes.base import PRIORS, BayesClassifier
-from prudent.learners.bayes.covariances import class_moments, whiteners_of
+from prudent.learners.bayes.covariances import class_moments, fill_by_class, whiteners_of
+from prudent.learners.bayes.densities import Gaussians
 from prudent.learners.bayes.likelihoods import Likelihoods
-from prudent.learners.linear.matrix import FARTHEST, Matrix
-from prudent.learners.linear.model import LARGEST, LinearModel, check_model, is_moderate
+from prudent.learners.linear.matrix import Matrix
+from prudent.learners.linear.model import check_model
 from prudent.learners.parameters import Rule, one_of
 from prudent.learners.training import Training
 from prudent.tables.design import MAX_LEVELS, Design
 
+WIDEST = 4096
 MOST_CELLS = 1 << 26  # In the covariances.
-_CELLS_PER_BLOCK = 1 << 16
-
-
-@dataclass(frozen=True, eq=False)
-class Gaussians:
-    """A Gaussian for each class, over those columns of the design matrix that varied in training.
-
-    Attributes:
-        means: Classes by `columns`.
-        whiteners: For each class, or one for all: the inverse of its covariance's lower Cholesky factor.
-    """
-
-    design: Design
-    columns: Ints
-    means: Floats
-    whiteners: Floats
-
-    def log_densities(self, values: Floats) -> Floats:
-        """Rows by classes."""
-        (n_classes, width), (stacked, centres) = self.means.shape, self._whitening
-        distances = np.empty((len(values), n_classes))
-        for start, stop in spans(len(values), 64 + _CELLS_PER_BLOCK // max(1, self.means.size)):
-            rows = self.design.transform(values[start:stop])
-            whitened = np.fmax(np.fmin(rows, FARTHEST, out=rows), -FARTHEST, out=rows) @ stacked
-            gaps = whitened.reshape(stop - start, len(self.whiteners), width) - centres
-            np.einsum("ijk,ijk->ij", gaps, gaps, out=distances[start:stop])
-        return self._log_peaks - distances / 2
-
-    def as_linear(self, log_priors: Floats) -> LinearModel:
-        """With one covariance, the squares of the row are the same for all classes, and drop out."""
-        centres = self._whitening[1]
-        slopes = np.zeros((len(self.means), self.design.width))
-        slopes[:, self.columns] = centres @ self.whiteners[0]
-        intercepts = np.maximum(log_priors - (centres**2).sum(axis=1) / 2, -LARGEST)
-        return LinearModel(self.design, np.insert(slopes, self.design.n_numbers, intercepts, axis=1))
-
-    def check_fit(self, n_levels: Ints, n_classes: int) -> None:
-        self.design.check_fit(n_levels)
-        width = self.columns.size
-        if not (
-            np.array_equal(self.columns, np.intersect1d(self.columns, np.arange(self.design.width)))
-            and self.means.shape == (n_classes, width)
-            and self.whiteners.shape in ((1, width, width), (n_classes, width, width))
-            and is_moderate(self.means)
-            and is_moderate(self.whiteners)
-            and (self.whiteners.diagonal(axis1=1, axis2=2) > 0).all()
-            and (self.design.scales > 0).all()
-        ):
-            raise InputError("The model's Gaussians do not fit its features and classes.")
-
-    @cached_property
-    def _whitening(self) -> tuple[Floats, Floats]:
-        """One matrix that whitens a row for every class, and each class's whitened mean."""
-        stacked = np.zeros((self.design.width, len(self.whiteners) * len(self.columns)))
-        stacked[self.columns] = self.whiteners.reshape(stacked.shape[1], len(self.columns)).T
-        return stacked, (self.whiteners @ self.means[:, :, None])[:, :, 0]
-
-    @cached_property
-    def _log_peaks(self) -> Floats:
-        units = np.log(self.design.scales[self.columns] * math.sqrt(2 * math.pi)).sum()
-        return np.asarray(np.log(self.whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1) - units)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -128,20 +66,31 @@ class GaussianClassifier(BayesClassifier):
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         totals, is_shared = self._learn_priors(training), self.covariance == "shared"
-        # A class's own Gaussian would find a level that is rare in it absurdly unlikely, so it gets tables.
-        max_levels = MAX_LEVELS if is_shared else 0
-        design = Design.learn(training.values, training.n_levels, training.weights, max_levels=max_levels)
-        if (1 if is_shared else training.n_classes) * design.width**2 > MOST_CELLS:
-            raise InputError(
-                f"Covariances of {design.width:,} columns would take over {MOST_CELLS >> 17} MB. "
-                "Use NaiveBayesClassifier or LogisticClassifier, or give fewer columns."
-            )
-        moments = class_moments(Matrix.of(design, training.values), training, totals, is_shared, deadline)
+        design = self._design(training)
+        matrix, hidden = Matrix.of(design, training.values), np.zeros((len(totals), design.n_numbers))
+        self.categories_ = None
+        if not is_shared and ((is_blank := np.isnan(training.values)).any() or training.n_levels.any()):
+            self.categories_ = Likelihoods.of_categories(training, totals, is_blank.sum(axis=0) > 0)
+            if (is_blank := is_blank[:, design.sources]).any():
+                hidden = fill_by_class(matrix.dense[:, : design.width], is_blank, training, totals)
+        moments = class_moments(matrix, training, totals, hidden, is_shared, deadline)
         self.gaussians_ = Gaussians(design, moments.columns, moments.means, whiteners_of(moments, deadline))
         self.model_ = self.gaussians_.as_linear(self.log_priors_) if is_shared else None
-        has_tables = not is_shared and training.n_levels.any()
-        self.categories_ = Likelihoods.of_categories(training, totals, alpha=1.0) if has_tables else None
         return self
+
+    def _design(self, training: Training) -> Design:
+        """A class's own Gaussian would find a level or a blank that is rare in it absurdly unlikely. So
+        only a shared one has indicators, and otherwise those are counted in tables."""
+        n_covariances, max_levels = (
+            (1, MAX_LEVELS) if self.covariance == "shared" else (training.n_classes, 0)
+        )
+        design = Design.learn(training.values, training.n_levels, training.weights, max_levels=max_levels)
+        if design.width > WIDEST or n_covariances * design.width**2 > MOST_CELLS:
+            raise InputError(
+                f"Covariances of {design.width:,} columns would be too large. "
+                "Use NaiveBayesClassifier or LogisticClassifier, or give fewer columns."
+            )
+        return design
 
     def log_likelihoods(self, values: Floats) -> Floats:
         logs = self.gaussians_.log_densities(values)

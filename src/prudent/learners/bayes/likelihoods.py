@@ -46,19 +46,18 @@ class Likelihoods:
         lows, highs = moments.lows.min(axis=0), moments.highs.max(axis=0)
         varies = (n_levels == 0) & (lows < highs)
         is_pair = _has_two_values(values, varies, lows, highs)
-        n_values = n_levels + 2 * is_pair
-        n_codes = np.where((n_values > 0) | moments.n_blanks.any(axis=0), np.maximum(n_values, 1) + 1, 0)
+        n_codes = _count_codes(n_levels + 2 * is_pair, moments.n_blanks.sum(axis=0) > 0)
         pairs = np.where(is_pair[:, None], np.column_stack([lows, highs]), 0)
         numbers = np.flatnonzero(varies & ~is_pair)
         gaussians = _gaussians(Moments(*(each.take(numbers, axis=1) for each in moments)), totals.sum())
         return cls(numbers, *gaussians, n_codes, pairs, _log_chances(training, n_codes, pairs, totals, alpha))
 
     @classmethod
-    def of_categories(cls, training: Training, totals: Floats, alpha: float) -> "Likelihoods":
-        """The same, but the numbers are left to another model."""
-        n_codes, none = np.where(training.n_levels, training.n_levels + 1, 0), np.zeros((len(totals), 0))
-        pairs = np.zeros((len(n_codes), 2))
-        log_chances = _log_chances(training, n_codes, pairs, totals, alpha)
+    def of_categories(cls, training: Training, totals: Floats, has_blanks: Array) -> "Likelihoods":
+        """The same, but the values of numbers are left to another model."""
+        n_codes = _count_codes(training.n_levels, has_blanks)
+        pairs, none = np.zeros((len(n_codes), 2)), np.zeros((len(totals), 0))
+        log_chances = _log_chances(training, n_codes, pairs, totals, alpha=1.0)
         return cls(np.zeros(0, np.int64), none, none, n_codes, pairs, log_chances)
 
     def log_likelihoods(self, values: Floats) -> Floats:
@@ -94,6 +93,10 @@ class Likelihoods:
         log_peaks = -np.log(self.deviations) - math.log(2 * math.pi) / 2
         gaussians = np.ascontiguousarray(np.stack([self.means, 1 / self.deviations, log_peaks], axis=1))
         return self.numbers, gaussians, *_tables(self.n_codes, self.pairs), self.log_chances
+
+
+def _count_codes(n_values: Ints, has_blanks: Array) -> Ints:
+    return np.where((n_values > 0) | has_blanks, np.maximum(n_values, 1) + 1, 0)
 
 
 def _has_two_values(values: Floats, candidates: Array, lows: Floats, highs: Floats) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats, Ints, strided
+from prudent.core.arrays import Array, Floats, Ints, aligned, strided
 from prudent.core.deadline import Deadline
 from prudent.core.kernels import kernel, subroutine, unsigned
 from prudent.core.lanes import N_LANES, gather, load, multiply_add, spread, store, where
@@ -17,7 +17,7 @@ from prudent.tables.design import NO_COLUMN, Design, indicator_of
 from prudent.tables.moments import padded
 
 FARTHEST = 1e75  # In standard deviations. A cell beyond it is held here, so that no product overflows.
-_ROWS_PER_TILE = 128
+_ROWS_PER_TILE = 64
 _WIDEST_FOR_TILES = 160  # Beyond this, BLAS is quicker than `_add_tile`.
 _PRODUCTS_PER_STEP = 1 << 31
 
@@ -43,7 +43,7 @@ class Matrix:
         cells, row_step, column_step = strided(values)
         places, numbers = np.zeros(padded(n_numbers), np.int64), np.zeros((3, padded(n_numbers)))
         places[:n_numbers], numbers[:, :n_numbers] = design.sources[:n_numbers] * column_step, design.numbers
-        dense = np.empty((len(values), padded(n_terms)))
+        dense = aligned((len(values), padded(n_terms)), np.float64)
         _fill_dense(cells, row_step, places, numbers, n_numbers, products_of(n_numbers, degree), dense)
         hot, width = (
             np.empty((len(values), len(design.indicated)), np.uint32),
@@ -95,7 +95,9 @@ class Matrix:
     def _add_gram(self, weights: Floats, rows: Ints, lower: Floats, by_level: Floats) -> None:
         n_terms, n_dense = self.n_terms, self.dense.shape[1]
         if n_dense <= _WIDEST_FOR_TILES:
-            _add_dense_gram(self.dense, weights, rows, np.empty((2, _ROWS_PER_TILE, n_dense)), lower)
+            _add_dense_gram(
+                self.dense, weights, rows, aligned((2, _ROWS_PER_TILE, n_dense), np.float64), lower
+            )
         else:
             scaled = self.dense[rows, :n_terms]
             scaled *= np.sqrt(weights[rows, None])
