@@ -18,9 +18,19 @@ MODULES = [
     "linear",
     "svm",
     "neighbors",
+    "neural",
     "command",
 ]
-PACKAGES = ["numba", "numpy", "pandas", "lightgbm", "xgboost-cpu", "scikit-learn", "scikit-learn-intelex"]
+PACKAGES = [
+    "numba",
+    "numpy",
+    "pandas",
+    "lightgbm",
+    "xgboost-cpu",
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "torch",
+]
 
 
 def main() -> None:

@@ -12,6 +12,9 @@ from .learners.neighbors.local import LocalClassifier as LocalClassifier
 from .learners.neighbors.local import LocalRegressor as LocalRegressor
 from .learners.neighbors.nearest import NeighborsClassifier as NeighborsClassifier
 from .learners.neighbors.nearest import NeighborsRegressor as NeighborsRegressor
+from .learners.neural.estimators import NeuralClassifier as NeuralClassifier
+from .learners.neural.estimators import NeuralRegressor as NeuralRegressor
+from .learners.parametric import ParametricModel as ParametricModel
 from .learners.svm.classifier import SVMClassifier as SVMClassifier
 from .learners.svm.mercer import satisfies_mercer as satisfies_mercer
 from .learners.svm.regressor import SVMRegressor as SVMRegressor

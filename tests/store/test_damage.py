@@ -205,13 +205,13 @@ def mutate_cell(model, arrays, rng):
     [name] = rng.choices(names, [1 if arrays[name].dtype == float else 5 for name in names])
     array = arrays[name]
     cell = rng.randrange(array.size)
-    if array.dtype == float:
+    if array.dtype.kind == "f":
         array.flat[cell] = rng.choice([np.nan, np.inf, -1, 0, 1e300, 1e-300])
     else:
         array.flat[cell] ^= np.array(1 << rng.randrange(8 * array.itemsize), np.uint64).astype(array.dtype)
 
 
-@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+@pytest.mark.filterwarnings("ignore:(invalid value|overflow) encountered in cast")
 @pytest.mark.parametrize("mutate", [mutate_manifest, mutate_form, mutate_cell])
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_a_well_formed_file_with_wrong_contents(learner, mutate, load):

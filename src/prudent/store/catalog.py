@@ -44,6 +44,16 @@ _BOOSTED = {
 _SVM = {"machines_": object, "n_iter_": int}
 _NEIGHBORS = {"memory_": object, "n_neighbors_": int, "n_classes_": int}
 _LOCAL = _NEIGHBORS | {"seed_": int}
+_NEURAL = {
+    "network_": object,
+    "n_classes_": int,
+    "target_scaling_": tuple[float, float],
+    "training_loss_": Floats,
+    "validation_loss_": Floats,
+    "weight_size_": Floats,
+    "n_iter_": int,
+    "converged_": bool,
+}
 _AUTO = {"members_": object, "evidence_": object, "call_": dict[str, Any] | Absent}
 
 LEARNERS: dict[str, tuple[str, Attributes]] = {
@@ -69,6 +79,8 @@ LEARNERS: dict[str, tuple[str, Attributes]] = {
     "LocalRegressor": ("learners.neighbors.local", _LOCAL),
     "NeighborsClassifier": ("learners.neighbors.nearest", _NEIGHBORS),
     "NeighborsRegressor": ("learners.neighbors.nearest", _NEIGHBORS),
+    "NeuralClassifier": ("learners.neural.estimators", _NEURAL),
+    "NeuralRegressor": ("learners.neural.estimators", _NEURAL),
     "TreeClassifier": ("learners.trees.single", _TREE),
     "TreeRegressor": ("learners.trees.single", _TREE),
 }
@@ -92,7 +104,9 @@ PARTS = {
     "LinearModel": "learners.linear.model",
     "Machines": "learners.svm.machines",
     "Memory": "learners.neighbors.memory",
+    "Inputs": "learners.neural.inputs",
     "Mixture": "tables.mixture",
+    "Network": "learners.neural.network",
     "NumberColumn": "tables.columns",
     "NumberFormat": "tables.text",
     "Schema": "tables.schema",

@@ -19,6 +19,7 @@ CLASSIFIERS = [learner for learner in LEARNERS if is_classifier(learner())]
 # Each applies to every learner that has the parameter. The budget leaves time for the first
 # candidate alone, so that the clock decides nothing.
 _QUICK = {"random_state": 0, "n_estimators": 20, "budget": 1e-9}
+_QUICK["hidden_layer_sizes"] = (16,)
 
 
 def make(learner, **settings):

@@ -115,7 +115,7 @@ def genetic(space: Space, start: Any, _: int) -> Iterator[_Candidate]:
     while True:
         # The population is in order, so the winner of a tournament is the least of its places.
         couples = space.random.integers(len(population), size=(TRIALS, 2, _TOURNAMENT)).min(axis=2)
-        children = []
+        children: list[_Candidate] = []
         for first, second in np.sort(couples).tolist():
             mother, father = population[first], population[second]
             child = space.crossover(mother.point, father.point)

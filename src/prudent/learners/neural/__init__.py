@@ -1,0 +1,1 @@
+"""Neural networks. To follow backpropagation, read passes.py, then steps.py."""
