@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class OutOfTime(Exception):
@@ -26,3 +27,12 @@ class Deadline:
     def expire(self) -> None:
         """End it now, so that other threads stop at their next check."""
         self._end = -math.inf
+
+    @contextmanager
+    def expiring_on_interrupt(self) -> Iterator[None]:
+        """For a task that threads share out, so that Ctrl-C need not wait for the other threads' tasks."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.expire()
+            raise

@@ -2,8 +2,9 @@
 
 import math
 
+from prudent.core.arrays import Floats
 from prudent.core.intrinsics import bits_of, float_from
-from prudent.core.kernels import inline, signed, unsigned
+from prudent.core.kernels import inline, signed, summing, unsigned
 
 _MANTISSA_BITS = 52
 _EXPONENT = 0x7FF << _MANTISSA_BITS
@@ -46,3 +47,11 @@ def scramble(seed: int, counter: int) -> int:
 def random_below(seed: int, counter: int, bound: int) -> int:
     """A random whole number in [0, bound), for a bound up to 2**31."""
     return int((scramble(seed, counter) >> 10) * (bound / 2.0**53))
+
+
+@summing
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
