@@ -6,6 +6,9 @@ from .core.errors import InputError as InputError
 from .core.findings import Finding as Finding
 from .learners.bayes.gaussian import GaussianClassifier as GaussianClassifier
 from .learners.bayes.naive import NaiveBayesClassifier as NaiveBayesClassifier
+from .learners.ensembles.adaboost import AdaBoostClassifier as AdaBoostClassifier
+from .learners.ensembles.bagging import BaggingClassifier as BaggingClassifier
+from .learners.ensembles.bagging import BaggingRegressor as BaggingRegressor
 from .learners.linear.logistic import LogisticClassifier as LogisticClassifier
 from .learners.linear.regression import LinearRegressor as LinearRegressor
 from .learners.neighbors.local import LocalClassifier as LocalClassifier
@@ -15,6 +18,8 @@ from .learners.neighbors.nearest import NeighborsRegressor as NeighborsRegressor
 from .learners.neural.estimators import NeuralClassifier as NeuralClassifier
 from .learners.neural.estimators import NeuralRegressor as NeuralRegressor
 from .learners.parametric import ParametricModel as ParametricModel
+from .learners.perceptrons.network import ThresholdNetwork as ThresholdNetwork
+from .learners.perceptrons.perceptron import Perceptron as Perceptron
 from .learners.svm.classifier import SVMClassifier as SVMClassifier
 from .learners.svm.mercer import satisfies_mercer as satisfies_mercer
 from .learners.svm.regressor import SVMRegressor as SVMRegressor

@@ -33,7 +33,11 @@ READING: Attributes = {
 }
 
 _TREE = {"trees_": object, "ccp_alpha_": float}
-_FOREST = {"trees_": object, "oob_score_": float | Absent, "out_of_bag_": Floats | Absent}
+_OUT_OF_BAG = {"oob_score_": float | Absent, "oob_error_": float | Absent, "out_of_bag_": Floats | Absent}
+_FOREST = {"trees_": object, **_OUT_OF_BAG}
+_ENSEMBLE = {"trees_": object, "members_": tuple[object, ...]}
+_PERCEPTRON = {"model_": object, "sharpness_": float, "converged_": bool, "loss_curve_": Floats}
+_ADABOOST = {**_ENSEMBLE, "errors_": Floats, "alphas_": Floats, "stopped_": str}
 _BOOSTED = {
     "trees_": object,
     "baseline_": Floats,
@@ -57,8 +61,11 @@ _NEURAL = {
 _AUTO = {"members_": object, "evidence_": object, "call_": dict[str, Any] | Absent}
 
 LEARNERS: dict[str, tuple[str, Attributes]] = {
+    "AdaBoostClassifier": ("learners.ensembles.adaboost", _ADABOOST),
     "AutoClassifier": ("auto.models", _AUTO),
     "AutoRegressor": ("auto.models", _AUTO),
+    "BaggingClassifier": ("learners.ensembles.bagging", _ENSEMBLE | _OUT_OF_BAG),
+    "BaggingRegressor": ("learners.ensembles.bagging", _ENSEMBLE | _OUT_OF_BAG),
     "BoostedTreesClassifier": ("learners.trees.boosted", _BOOSTED),
     "BoostedTreesRegressor": ("learners.trees.boosted", _BOOSTED),
     "ForestClassifier": ("learners.trees.forest", _FOREST),
@@ -81,6 +88,7 @@ LEARNERS: dict[str, tuple[str, Attributes]] = {
     "NeighborsRegressor": ("learners.neighbors.nearest", _NEIGHBORS),
     "NeuralClassifier": ("learners.neural.estimators", _NEURAL),
     "NeuralRegressor": ("learners.neural.estimators", _NEURAL),
+    "Perceptron": ("learners.perceptrons.perceptron", _PERCEPTRON),
     "TreeClassifier": ("learners.trees.single", _TREE),
     "TreeRegressor": ("learners.trees.single", _TREE),
 }

@@ -18,12 +18,16 @@ _WEIGHT_EQUIVALENCE = (
 _BOOTSTRAP = "A repeated row is drawn more often than a heavy one; scikit-learn exempts its forests too."
 _FOLDS = "Folds count rows, not weight; scikit-learn exempts TunedThresholdClassifierCV too."
 _TOLERANCE = "The solver stops within a tolerance; scikit-learn exempts SVC and SVR too."
+_ONE_BY_ONE = "One heavy step is not two light ones; scikit-learn exempts its perceptron too."
 
 EXPECTED_FAILURES = {
     "AutoClassifier": dict.fromkeys(_WEIGHT_EQUIVALENCE, _FOLDS),
     "AutoRegressor": dict.fromkeys(_WEIGHT_EQUIVALENCE, _FOLDS),
+    "BaggingClassifier": dict.fromkeys(_WEIGHT_EQUIVALENCE, _BOOTSTRAP),
+    "BaggingRegressor": dict.fromkeys(_WEIGHT_EQUIVALENCE, _BOOTSTRAP),
     "ForestClassifier": dict.fromkeys(_WEIGHT_EQUIVALENCE, _BOOTSTRAP),
     "ForestRegressor": dict.fromkeys(_WEIGHT_EQUIVALENCE, _BOOTSTRAP),
+    "Perceptron": dict.fromkeys(_WEIGHT_EQUIVALENCE, _ONE_BY_ONE),
     "SVMClassifier": dict.fromkeys(_WEIGHT_EQUIVALENCE, _TOLERANCE),
     "SVMRegressor": dict.fromkeys(_WEIGHT_EQUIVALENCE, _TOLERANCE),
 }

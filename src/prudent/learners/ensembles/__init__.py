@@ -1,0 +1,1 @@
+"""Bagging and AdaBoost, of any learner."""
