@@ -19,6 +19,7 @@ MODULES = [
     "svm",
     "neighbors",
     "neural",
+    "ensembles",
     "command",
 ]
 PACKAGES = [
