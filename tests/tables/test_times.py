@@ -1,4 +1,5 @@
 import datetime as dt
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from prudent.tables.schema import Schema
 @pytest.mark.parametrize("step", ["97min", "1001h"])
 @pytest.mark.parametrize("zone", [None, "UTC", "America/New_York"])
 def test_parts_agree_with_pandas(zone, step):
-    moments = pd.date_range("1969-10-01", periods=1000, freq=step, tz=zone)
+    moments = pd.date_range("1969-10-01", periods=1000, freq=step, tz=zone and ZoneInfo(zone))
     X = pd.DataFrame({"t": moments})
     schema, values = Schema.learn(X)
     clock = 3600 * moments.hour + 60 * moments.minute

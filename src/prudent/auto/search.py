@@ -2,8 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -84,6 +83,7 @@ class Search:
         n_rows = len(self._truth.target)
         predictions = np.empty((n_rows, max(self._truth.n_classes, 1)))
 
+        @deadline.expiring_on_error()
         def fit_and_predict(fold: Fold) -> Learner:
             deadline.check()
             announce(candidate.name)
@@ -92,7 +92,7 @@ class Search:
             predictions[fold.held_out] = predict_bagged([member], unseen, n_rows)
             return member
 
-        members = _on_every_fold(fit_and_predict, self._folds, self._n_threads, deadline)
+        members = map_in_threads(fit_and_predict, self._folds, self._n_threads)
         loss = metrics_for(self._truth.n_classes)[0].score(predictions, self._truth)
         return Trial(candidate.name, predictions, loss, deadline.clock() - started), tuple(members)
 
@@ -104,33 +104,6 @@ class Search:
         spare_threads = max(1, self._n_threads // len(self._folds))  # A fold per thread wastes least.
         learner = candidate.learner(**candidate.settings, random_state=fold.seed, n_jobs=spare_threads)
         return learner.fit_rows(training, deadline)
-
-
-def _on_every_fold(
-    fit: Callable[[Fold], Learner], folds: list[Fold], n_threads: int, deadline: Deadline
-) -> list[Learner]:
-    """Raises OutOfTime only once all threads are back, so that it can't hide another's error or Ctrl-C."""
-
-    def attempt(fold: Fold) -> Learner | None:
-        with _stopping_other_threads(deadline), suppress(OutOfTime):
-            return fit(fold)
-        return None
-
-    with _stopping_other_threads(deadline):
-        members = [member for member in map_in_threads(attempt, folds, n_threads) if member is not None]
-    if len(members) < len(folds):
-        raise OutOfTime
-    return members
-
-
-@contextmanager
-def _stopping_other_threads(deadline: Deadline) -> Iterator[None]:
-    """On an error or Ctrl-C, end the deadline, so that nobody waits for folds that are under way."""
-    try:
-        yield
-    except BaseException:
-        deadline.expire()
-        raise
 
 
 def _make_folds(training: Training, groups: Ints, rng: np.random.Generator) -> list[Fold]:

@@ -29,10 +29,10 @@ class Deadline:
         self._end = -math.inf
 
     @contextmanager
-    def expiring_on_interrupt(self) -> Iterator[None]:
-        """For a task that threads share out, so that Ctrl-C need not wait for the other threads' tasks."""
+    def expiring_on_error(self) -> Iterator[None]:
+        """So that after an error or Ctrl-C in one thread, nobody waits for the others to finish."""
         try:
             yield
-        except KeyboardInterrupt:
+        except BaseException:
             self.expire()
             raise

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import joblib
 
+from prudent.core.deadline import OutOfTime
 from prudent.core.errors import InputError
 
 Task = TypeVar("Task")
@@ -45,7 +46,7 @@ def dismiss(helpers: Iterable[Future[Result]]) -> None:
     """Wait for the helpers that started and drop the rest, so that a busy pool can't deadlock."""
     started = [helper for helper in helpers if not helper.cancel()]
     wait(started)
-    for helper in started:
+    for helper in sorted(started, key=lambda helper: isinstance(helper.exception(), OutOfTime)):
         helper.result()
 
 
@@ -66,8 +67,9 @@ def map_in_threads(function: Callable[[Task], Result], tasks: Iterable[Task], n_
     helpers = [pool().submit(work) for _ in range(min(n_threads, len(waiting)) - 1)]
     try:
         work()
-    except BaseException:
-        with suppress(Exception):  # A helper's error must not hide this one, which may be Ctrl-C.
+    except BaseException as error:
+        # A helper's error must not hide this one, which may be Ctrl-C, unless it is what ended the deadline.
+        with suppress(OutOfTime if isinstance(error, OutOfTime) else Exception):
             dismiss(helpers)
         raise
     dismiss(helpers)

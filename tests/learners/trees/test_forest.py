@@ -83,6 +83,13 @@ def test_options_that_need_a_bootstrap_say_so(rows):
         ForestRegressor(bootstrap=False, oob_score=True).fit(*rows)
 
 
+def test_a_deadline_stops_one_large_tree_part_way():
+    values = np.random.default_rng(0).random((30_000, 200))
+    ticks, training = iter(range(1000)), Training(values, np.zeros(200, int), values[:, 0], 0)
+    with pytest.raises(OutOfTime):
+        ForestRegressor(1, n_jobs=1).fit_rows(training, Deadline(2, ticks.__next__))
+
+
 def test_a_deadline_stops_the_fit(rows):
     ticks = iter(range(1000))
     with pytest.raises(OutOfTime):

@@ -68,7 +68,7 @@ def _fit_members(
     estimator: Any, training: Training, seeds: Ints, n_draws: int, n_threads: int, deadline: Deadline
 ) -> tuple[Member, ...]:
     def fit(seed: int) -> Member:
-        with deadline.expiring_on_interrupt():
+        with deadline.expiring_on_error():
             return fit_member(estimator, _bootstrap_sample(training, seed, n_draws), seed, deadline)
 
     # Some of scikit-learn's solvers share one random generator, so side by side they would not be repeatable.

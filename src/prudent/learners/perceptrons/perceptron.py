@@ -127,7 +127,7 @@ class Perceptron(Classifier, LinearLearner):
         rates = (self.learning_rate or 1.0) * training.row_weights()
 
         def learn_unit(signs: Floats) -> Learned:
-            with deadline.expiring_on_interrupt():
+            with deadline.expiring_on_error():
                 return perceptron_rule(matrix, signs, rates, int(self.max_iter), self.average, deadline)
 
         units = map_in_threads(learn_unit, targets, thread_count(self.n_jobs))

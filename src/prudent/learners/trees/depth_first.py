@@ -5,19 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from prudent.core.arrays import Array, Ints
+from prudent.core.deadline import Deadline
 from prudent.core.kernels import inline, kernel, signed, unsigned
-from prudent.core.numerics import random_below, scramble
+from prudent.core.numerics import scramble
 from prudent.core.sorting import PADDING, sort_distinct
+from prudent.learners.trees.choice import UNSPLIT, Chooser, Split, best_split, new_chooser, reset_chooser
 from prudent.learners.trees.criteria import (
-    GAIN_RATIO,
-    LEVELS_LIKE_A_NUMBER,
-    MASS,
-    SQUARES,
     WEIGHT_BITS,
     Limits,
     weight_in,
 )
-from prudent.learners.trees.glance import glance, start_glancing
 from prudent.learners.trees.nodes import (
     LEAF,
     LIST_HEADER,
@@ -34,28 +31,21 @@ from prudent.learners.trees.nodes import (
 from prudent.learners.trees.sample import (
     Sample,
     bootstrap,
-    enter_classes,
-    enter_numbers,
-    enter_two_classes,
+    enter_rows,
     weigh_rows,
     write_mean,
 )
 from prudent.learners.trees.search import (
-    NO_SPLIT,
     Node,
     Tally,
-    add_up,
-    best_binary_split,
-    clear,
-    multiway_merit,
     new_tally,
     score_of,
 )
 from prudent.learners.trees.splits import partition, set_levels, set_threshold
 from prudent.tables.bins import BLANK, Bins
 
-_NEARLY_ALL = 1 - 1e-12
 _ROW_BITS = 32
+_CELLS_PER_CALL = 20_000_000  # Then Python gets a turn, for Ctrl-C and deadlines.
 
 
 class Rules(NamedTuple):
@@ -72,34 +62,26 @@ class Rules(NamedTuple):
 
 
 class _Work(NamedTuple):
+    chooser: Chooser
     times_drawn: Array
     masses: Ints
     rows: Array  # Each node owns a span of these.
     spare_rows: Array
     pending: Array  # A stack of (node, start, stop, depth).
-    features: Ints
-    constant_until: Ints  # A feature is constant in the spans that start before this.
     by_class: Ints
     pure_value: Ints  # The row of values that a class's pure leaves share, or -1.
-    best_order: Ints
     branches: Array
     keys: Ints
 
 
-class _Split(NamedTuple):
-    """The first `cut` of the `n_met` codes in `best_order` go one way. If `cut` is 0, each goes its own.
+class _Progress(NamedTuple):
+    """The tree in hand, and how much of its stack and of each array in the store is in use."""
 
-    A split that has only been glanced at has a merit and a feature, and `n_met` is 0.
-    """
-
-    merit: float
-    feature: int
-    n_met: int
-    cut: int
-    left_is_heavier: bool
-
-
-_NO_SPLIT = _Split(NO_SPLIT, -1, 0, 0, False)
+    tree: int
+    n_pending: int
+    n_nodes: int
+    n_listed: int
+    n_values: int
 
 
 def seedlings(seeds: Ints, start: Ints | int, stop: Ints | int, depth: Ints | int = 0) -> Ints:
@@ -109,7 +91,9 @@ def seedlings(seeds: Ints, start: Ints | int, stop: Ints | int, depth: Ints | in
     return table
 
 
-def grow(bins: Bins, sample: Sample, rules: Rules, seedlings: Ints) -> Trees:
+def grow(
+    bins: Bins, sample: Sample, rules: Rules, seedlings: Ints, deadline: Deadline | None = None
+) -> Trees:
     """One tree for each of the `seedlings`."""
     sizes = seedlings[:, 2] - seedlings[:, 1]
     n_rows, n_features, n_classes = int(sizes.max()), len(bins.codes), sample.n_classes
@@ -119,87 +103,92 @@ def grow(bins: Bins, sample: Sample, rules: Rules, seedlings: Ints) -> Trees:
     n_listed = 6 * n_leaves + (int(sizes.sum()) * (WEIGHT_BITS + 2) if n_codes > MASK_CODES else 0)
     store = new_store(len(seedlings), 2 * n_leaves, n_listed, n_leaves, max(1, n_classes))
     work = _Work(
+        chooser=new_chooser(n_features, n_codes, rules.max_features, rules.shuffle_features, rules.multiway),
         times_drawn=np.empty(n_rows, np.uint32),
         masses=np.empty(len(sample.target), np.int64),
         rows=np.empty(n_rows, np.uint32),
         spare_rows=np.empty(n_rows, np.uint32),
         pending=np.empty((n_rows, 4), np.uint32),
-        features=np.empty(n_features, np.uint32),
-        constant_until=np.empty(n_features, np.int64),
         by_class=np.zeros((3, n_classes + 1), np.int64),
         pure_value=np.empty(n_classes, np.int64),
-        best_order=np.empty(n_codes + PADDING, np.int64),
         branches=np.empty(n_codes, np.uint8),
         keys=np.empty((2, n_rows + PADDING if rules.multiway else 0), np.int64),
     )
-    _grow(bins, sample, rules, seedlings, new_tally(n_rows, n_codes, n_classes), work, store)
+    tally, progress = new_tally(n_rows, n_codes, n_classes), _Progress(0, 0, 0, 0, 0)
+    deadline = deadline or Deadline()
+    with deadline.expiring_on_error():
+        while progress.tree < len(seedlings):
+            deadline.check()
+            progress = _grow_for_a_while(bins, sample, rules, seedlings, tally, work, store, progress)
     return Trees.copied_from(store, len(seedlings))
 
 
 @kernel
-def _grow(
-    bins: Bins, sample: Sample, rules: Rules, seedlings: Ints, tally: Tally, work: _Work, store: Store
-) -> None:
-    limits = Limits(rules.min_samples_leaf, 0, 0.0, 0.0)
-    for tree in range(len(seedlings)):
-        starts = store.starts[tree]
-        nodes, lists = store.nodes[starts[NODES] :], store.lists[starts[LISTS] :]
-        values = store.values[starts[VALUES] :]
-        seed = _start_tree(sample, rules, seedlings[tree], work)
-        n_pending, n_nodes, n_listed, n_values = 1, 1, 0, 0
-        while n_pending:
-            n_pending -= 1
-            index, start, stop, depth = _popped(work.pending, n_pending)
-            rows = work.rows[start:stop]
-            if sample.n_classes == 2 and rules.criterion == SQUARES:
-                width, perfect = enter_two_classes(tally, rows, work.masses, sample.target)
-            elif sample.n_classes:
-                width, perfect = enter_classes(
-                    tally, rows, work.masses, sample.target, rules.criterion, work.by_class
-                )
-            else:
-                width, perfect = enter_numbers(tally, rows, work.masses, sample.target)
+def _grow_for_a_while(
+    bins: Bins,
+    sample: Sample,
+    rules: Rules,
+    seedlings: Ints,
+    tally: Tally,
+    work: _Work,
+    store: Store,
+    progress: _Progress,
+) -> _Progress:
+    tree, n_pending, n_nodes, n_listed, n_values = progress
+    n_cells = 0
+    while tree < len(seedlings) and n_cells < _CELLS_PER_CALL:
+        if not n_pending:
+            _start_tree(sample, rules, seedlings[tree], work)
+            n_pending, n_nodes, n_listed, n_values = 1, 1, 0, 0
+        n_pending -= 1
+        index, start, stop, depth = _popped(work.pending, n_pending)
+        starts, rows = store.starts[tree], work.rows[start:stop]
+        record, lists = store.nodes[starts[NODES] + index], store.lists[starts[LISTS] :]
+        n_cells += len(rows) * rules.max_features
 
-            split = _NO_SPLIT
-            if width > 1 and depth < rules.max_depth and len(rows) >= rules.min_samples_split:
-                score = score_of(tally.totals, width, rules.criterion, limits)
-                node = Node(rows, width, score, perfect - score, rules.criterion, limits)
-                split = _best_split(bins, rules, scramble(seed, -2 - index), node, start, tally, work)
+        width, perfect = enter_rows(tally, sample, rows, work.masses, rules.criterion, work.by_class)
+        split = UNSPLIT
+        if width > 1 and depth < rules.max_depth and len(rows) >= rules.min_samples_split:
+            limits = Limits(rules.min_samples_leaf, 0, 0.0, 0.0)
+            score = score_of(tally.totals, width, rules.criterion, limits)
+            node = Node(rows, width, score, perfect - score, rules.criterion, limits)
+            seed = scramble(seedlings[tree, 0], -2 - index)
+            split = best_split(bins, work.chooser, seed, node, start, tally)
 
-            if split.feature < 0:
-                value = _leaf_value(sample, rows, width == 1, work, values, n_values)
-                set_node(nodes[index], LEAF, 0, len(rows), value)
-                n_values += value == n_values
-            elif split.cut:
-                n_listed = _set_binary(nodes[index], bins, split, n_nodes, lists, n_listed, tally, work)
-                middle = start + partition(rows, bins.codes[split.feature], work.branches, work.spare_rows)
-                _push(work.pending, n_pending, n_nodes + 1, middle, stop, depth + 1)
-                _push(work.pending, n_pending + 1, n_nodes, start, middle, depth + 1)
-                n_pending, n_nodes = n_pending + 2, n_nodes + 2
-            else:
-                set_node(nodes[index], MULTIWAY, split.feature, n_listed, n_nodes)
-                children = work.pending[n_pending : n_pending + split.n_met]
-                _fan_out(
-                    rows, bins.codes[split.feature], start, depth, n_nodes, children, lists[n_listed:], work
-                )
-                n_pending, n_nodes = n_pending + split.n_met, n_nodes + split.n_met
-                n_listed += LIST_HEADER + split.n_met
-        for column, size in enumerate((n_nodes, n_listed, n_values)):
-            store.starts[tree + 1, column] = starts[column] + size
+        if split.feature < 0:
+            value = _leaf_value(sample, rows, width == 1, work, store.values[starts[VALUES] :], n_values)
+            set_node(record, LEAF, 0, len(rows), value)
+            n_values += value == n_values
+        elif split.cut:
+            n_listed = _set_binary(record, bins, split, n_nodes, lists, n_listed, tally, work)
+            middle = start + partition(rows, bins.codes[split.feature], work.branches, work.spare_rows)
+            _push(work.pending, n_pending, n_nodes + 1, middle, stop, depth + 1)
+            _push(work.pending, n_pending + 1, n_nodes, start, middle, depth + 1)
+            n_pending, n_nodes = n_pending + 2, n_nodes + 2
+        else:
+            set_node(record, MULTIWAY, split.feature, n_listed, n_nodes)
+            children = work.pending[n_pending : n_pending + split.n_met]
+            _fan_out(rows, bins.codes[split.feature], start, depth, n_nodes, children, lists[n_listed:], work)
+            n_pending, n_nodes = n_pending + split.n_met, n_nodes + split.n_met
+            n_listed += LIST_HEADER + split.n_met
+
+        if not n_pending:
+            tree += 1
+            for column, size in enumerate((n_nodes, n_listed, n_values)):
+                store.starts[tree, column] = starts[column] + size
+    return _Progress(tree, n_pending, n_nodes, n_listed, n_values)
 
 
 @inline
-def _start_tree(sample: Sample, rules: Rules, seedling: Ints, work: _Work) -> int:
-    """Draw the tree's rows and stack its root. Returns its seed."""
+def _start_tree(sample: Sample, rules: Rules, seedling: Ints, work: _Work) -> None:
+    """Draw the tree's rows and stack its root."""
     seed, candidates, depth = int(seedling[0]), sample.rows[seedling[1] : seedling[2]], seedling[3]
     times_drawn = work.times_drawn[: len(candidates)]
     bootstrap(seed, rules.n_draws, times_drawn)
     n_drawn = weigh_rows(candidates, times_drawn, sample.weights, work.rows, work.masses)
     _push(work.pending, 0, 0, 0, n_drawn, depth)
     work.pure_value[:] = -1
-    for feature in range(len(work.features)):
-        work.features[feature], work.constant_until[feature] = feature, 0
-    return seed
+    reset_chooser(work.chooser)
 
 
 @inline
@@ -212,61 +201,6 @@ def _push(pending: Array, place: int, index: int, start: int, stop: int, depth: 
 def _popped(pending: Array, place: int) -> tuple[int, int, int, int]:
     entry = pending[unsigned(place)]
     return signed(entry[0]), signed(entry[1]), signed(entry[2]), signed(entry[3])
-
-
-@inline
-def _best_split(
-    bins: Bins, rules: Rules, seed: int, node: Node, start: int, tally: Tally, work: _Work
-) -> _Split:
-    """The best split on `max_features` features that vary in the node, or on more if none can split it.
-
-    A split that gains nothing is still taken: parity shows no gain until its last bit.
-    """
-    best, features, n_varying = _NO_SPLIT, work.features, 0
-    unbeatable = np.inf if node.criterion == GAIN_RATIO else node.impurity * _NEARLY_ALL
-    is_small = start_glancing(tally, node)
-    for tried in range(len(features)):
-        if best.merit >= unbeatable or (n_varying >= rules.max_features and best.feature >= 0):
-            break
-        if rules.shuffle_features:
-            drawn = unsigned(tried + random_below(seed, tried, len(features) - tried))
-            features[tried], features[drawn] = features[drawn], features[tried]
-        feature = signed(features[tried])
-        if start < work.constant_until[feature]:
-            continue
-        is_category, n_codes = bins.is_category[feature], bins.starts[feature + 1] - bins.starts[feature]
-        needs_count = is_category and (
-            rules.multiway or min(n_codes - 1, len(node.rows)) > LEVELS_LIKE_A_NUMBER
-        )
-        if is_small and not needs_count:
-            merit, varies = glance(tally, node, bins.codes[feature], is_category)
-            best = _Split(merit, feature, 0, 0, False) if merit > best.merit else best
-        else:
-            best, varies = _search(bins, rules, feature, node, best, tally, work)
-        n_varying += varies
-        if not varies:
-            work.constant_until[feature] = start + len(node.rows)
-    if best.feature >= 0 and not best.n_met:
-        best, _ = _search(bins, rules, best.feature, node, _NO_SPLIT, tally, work)
-    return best
-
-
-@inline
-def _search(
-    bins: Bins, rules: Rules, feature: int, node: Node, best: _Split, tally: Tally, work: _Work
-) -> tuple[_Split, bool]:
-    """The better of `best` and this feature's best split, and whether the feature varies in the node."""
-    is_category, n_codes = bins.is_category[feature], bins.starts[feature + 1] - bins.starts[feature]
-    n_met = add_up(tally, node, bins.codes[feature], n_codes)
-    if n_met > 1 and is_category and rules.multiway:
-        merit = multiway_merit(tally, node, n_met)
-        best = _Split(merit, feature, n_met, 0, False) if merit > best.merit else best
-    elif n_met > 1:
-        merit, cut, left = best_binary_split(tally, node, n_met, is_category, best.merit, work.best_order)
-        if cut:
-            best = _Split(merit, feature, n_met, cut, 2 * weight_in(left) >= weight_in(tally.totals[MASS]))
-    clear(tally, node.width, n_met)
-    return best, n_met > 1
 
 
 @inline
@@ -283,10 +217,10 @@ def _leaf_value(sample: Sample, rows: Array, is_pure: bool, work: _Work, values:
 
 @inline
 def _set_binary(
-    node: Array, bins: Bins, split: _Split, child: int, lists: Array, n_listed: int, tally: Tally, work: _Work
+    node: Array, bins: Bins, split: Split, child: int, lists: Array, n_listed: int, tally: Tally, work: _Work
 ) -> int:
     """Write the node, and each code's branch. What the node never met goes with the heavier side."""
-    feature, order, cut = split.feature, work.best_order[: split.n_met], split.cut
+    feature, order, cut = split.feature, work.chooser.best_order[: split.n_met], split.cut
     flipped = not split.left_is_heavier if bins.is_category[feature] else cut == 1 and order[0] == BLANK
     for i in range(len(order)):
         work.branches[unsigned(order[i])] = (i >= cut) ^ flipped

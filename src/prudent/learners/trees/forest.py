@@ -74,8 +74,7 @@ def grow_forest(
     n_rows = len(sample.rows)
 
     def grow_batch(span: tuple[int, int]) -> Trees:
-        deadline.check()
-        return grow(bins, sample, rules, seedlings(seeds[slice(*span)], 0, n_rows))
+        return grow(bins, sample, rules, seedlings(seeds[slice(*span)], 0, n_rows), deadline)
 
     batch_size = max(1, min(_ROWS_PER_BATCH // n_rows, -(-len(seeds) // (2 * n_threads))))
     return Trees.joined(map_in_threads(grow_batch, spans(len(seeds), batch_size), n_threads))

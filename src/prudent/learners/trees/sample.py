@@ -59,8 +59,19 @@ def weigh_rows(candidates: Array, times_drawn: Array, weights: Floats, rows: Arr
 
 
 @inline
-def enter_numbers(tally: Tally, rows: Array, masses: Ints, target: Floats) -> tuple[int, float]:
-    """Enter a node's rows as pairs. Returns the width of its sums (1 if it is pure) and a perfect score."""
+def enter_rows(
+    tally: Tally, sample: Sample, rows: Array, masses: Ints, criterion: int, by_class: Ints
+) -> tuple[int, float]:
+    """Enter a node's rows. Returns the width of its sums (1 if it is pure) and a perfect score."""
+    if not sample.n_classes:
+        return _enter_numbers(tally, rows, masses, sample.target)
+    if sample.n_classes == 2 and criterion == SQUARES:
+        return _enter_two_classes(tally, rows, masses, sample.target)
+    return _enter_classes(tally, rows, masses, sample.target, criterion, by_class)
+
+
+@inline
+def _enter_numbers(tally: Tally, rows: Array, masses: Ints, target: Floats) -> tuple[int, float]:
     lowest, highest, mass = math.inf, -math.inf, 0
     for i in range(len(rows)):
         lowest, highest = min(lowest, target[rows[i]]), max(highest, target[rows[i]])
@@ -81,8 +92,8 @@ def enter_numbers(tally: Tally, rows: Array, masses: Ints, target: Floats) -> tu
 
 
 @inline
-def enter_two_classes(tally: Tally, rows: Array, masses: Ints, target: Floats) -> tuple[int, float]:
-    """Like `enter_numbers`, for targets of ±1."""
+def _enter_two_classes(tally: Tally, rows: Array, masses: Ints, target: Floats) -> tuple[int, float]:
+    """As pairs, with targets of ±1."""
     mass = amount = 0
     for i in range(len(rows)):
         row_mass = masses[rows[i]]
@@ -95,10 +106,10 @@ def enter_two_classes(tally: Tally, rows: Array, masses: Ints, target: Floats) -
 
 
 @inline
-def enter_classes(
+def _enter_classes(
     tally: Tally, rows: Array, masses: Ints, target: Floats, criterion: int, by_class: Ints
 ) -> tuple[int, float]:
-    """Like `enter_numbers`. Only the classes present get a column, heaviest first; deep nodes have few."""
+    """Only the classes present get a column, heaviest first; deep nodes have few."""
     weights, column_of, present = by_class[0], by_class[1], by_class[2]
     mass = n_present = 0
     for i in range(len(rows)):

@@ -132,14 +132,13 @@ def _grow_in_parts(
     values: Floats, bins: Bins, sample: Sample, rules: Rules, seed: int, n_threads: int, deadline: Deadline
 ) -> Trees:
     """Grow the top of a large tree, then its subtrees side by side: the same parts for any threads."""
-    deadline.check()
     n_rows = len(sample.rows)
     root = seedlings(np.array([seed]), 0, n_rows)
     part_size = n_rows // _N_SUBTREES
     is_deep = part_size > rules.min_samples_split and rules.max_depth > _SHALLOW
     if not is_deep or len(bins.codes) * n_rows < _CELLS_TO_SHARE_OUT:
-        return grow(bins, sample, rules, root)
-    top = grow(bins, sample, rules._replace(min_samples_split=part_size), root)
+        return grow(bins, sample, rules, root, deadline)
+    top = grow(bins, sample, rules._replace(min_samples_split=part_size), root, deadline)
     reached = leaves_reached(top, values, n_threads)[sample.rows]
     by_leaf = reached.astype(np.min_scalar_type(len(top.nodes))).argsort(kind="stable")
     sample, leaves = sample._replace(rows=sample.rows[by_leaf]), np.flatnonzero(top.kinds == LEAF)
@@ -148,8 +147,7 @@ def _grow_in_parts(
     subtrees = seedlings(seed ^ leaves, stops - sizes, stops, depths_of(top)[leaves])
 
     def grow_batch(batch: Ints) -> Trees:
-        deadline.check()
-        return grow(bins, sample, rules, batch)
+        return grow(bins, sample, rules, batch, deadline)
 
     batches = np.split(subtrees, np.flatnonzero(np.diff(stops // part_size)) + 1)
     return grafted(top, leaves, Trees.joined(map_in_threads(grow_batch, batches, n_threads)))
