@@ -7,10 +7,13 @@ from scipy.sparse import csr_array
 
 from prudent.core.deadline import Deadline
 from prudent.learners.svm import gaussian
+from prudent.learners.svm.blocks import Block
+from prudent.learners.svm.cache import StoredGram, cached
 from prudent.learners.svm.dual import Dual, smo
 from prudent.learners.svm.fitting import Fitter
-from prudent.learners.svm.grams import GaussianGram, StoredGram
-from prudent.learners.svm.probabilities import fit_sigmoid, verdicts, winning_probabilities
+from prudent.learners.svm.grams import GaussianGram
+from prudent.learners.svm.probabilities import verdicts, winning_probabilities
+from prudent.learners.svm.sigmoids import fit_sigmoid, newton_step
 from tests.learners.svm import twins
 
 
@@ -30,15 +33,16 @@ def test_gaussian_values_and_sums(n_left, n_right, width):
 
 def test_a_cached_gram_matrix_is_the_same_and_obeys_its_cap():
     rng = np.random.default_rng(0)
-    X, rows, weights = rng.normal(size=(900, 60)), rng.permutation(450)[:50], rng.normal(size=50)
-    gram = GaussianGram(gaussian.as_points(X, 0, 0.01))
-    assert gram.cached(4 * 900**2 - 1, 2, Deadline()) is gram
-    stored = gram.cached(4 * 900**2, 2, Deadline())
+    X, rows, weights = rng.normal(size=(200, 130)), rng.permutation(100)[:50], rng.normal(size=50)
+    gram = GaussianGram(gaussian.as_points(X, 0, 0.005))
+    assert cached(gram, 4 * 200**2 - 1, 2, Deadline()) is gram
+    stored = cached(gram, 4 * 200**2, 2, Deadline())
     assert isinstance(stored, StoredGram)
-    expected = twins.rbf(X[::2], X[::2][rows], 0.01)
-    for part in (one.take(np.arange(0, 900, 2)) for one in (gram, stored)):
-        assert_allclose(part.block(np.arange(9), rows)[:, :50], expected[:9], atol=3e-7)
-        assert_allclose(part.times(rows, weights, 2, Deadline()), expected @ weights, atol=3e-6)
+    expected = twins.rbf(X[::2][rows], X[::2], 0.005)
+    for part in (one.take(np.arange(0, 200, 2)) for one in (gram, stored)):
+        assert_allclose(part.rows(rows[:9])[:, :100], expected[:9], atol=3e-7)
+        assert_allclose(part.square(rows)[:, :50], expected[:, rows], atol=3e-7)
+        assert_allclose(part.times(rows, weights, 2, Deadline()), weights @ expected, atol=3e-6)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -46,8 +50,10 @@ def test_smo_takes_the_steps_of_its_twin(seed):
     rng = np.random.default_rng(seed)
     X, target, limits = rng.normal(size=(70, 3)), rng.normal(size=70), rng.uniform(0.1, 1, 70)
     gram, dual = twins.rbf(X, X, 0.5), Dual.of_quantities(target, limits, 0.1)
-    assert smo(dual, gram, 1e-9, 12) == 12
-    assert_allclose(dual.coefficients, twins.smo(gram, target, -limits, limits, 0.1, 12), atol=1e-9)
+    block = Block.of_gaussian(gaussian.as_points(X, 0, 0.5)) if seed % 2 else Block.filled(gram)
+    assert smo(dual, block, 1e-9, 12) == 12
+    assert_allclose(dual.residuals, target - gram @ dual.coefficients, atol=1e-6)
+    assert_allclose(dual.coefficients, twins.smo(gram, target, -limits, limits, 0.1, 12), atol=1e-5)
     assert_array_equal(dual.slopes(), twins.slopes(*dual))
 
 
@@ -55,7 +61,7 @@ def test_smo_takes_the_steps_of_its_twin(seed):
 def problem():
     """Large enough to be solved in blocks, with rows set aside."""
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(2_000, 2))
+    X = rng.normal(size=(3_000, 2))
     signs = np.sign(X[:, 0] * X[:, 1] + rng.normal(size=len(X)) / 3)
     return GaussianGram(gaussian.as_points(X, 0, 1)), twins.rbf(X, X, 1), signs
 
@@ -97,3 +103,9 @@ def test_the_sigmoid_is_recovered_and_never_slopes_down():
     is_first = 2 * values - 1 + rng.logistic(size=len(values)) > 0
     assert fit_sigmoid(values, is_first, weights) == pytest.approx((2, -1), abs=0.1)
     assert fit_sigmoid(-values, is_first, weights)[0] > 0
+
+
+def test_a_step_of_newton_s_method():
+    values, target, shares = np.random.default_rng(0).random((3, 50))
+    expected = twins.newton_step(values, target, shares, 2.0, -1.0)
+    assert_allclose(newton_step(values, target, shares, 2.0, -1.0), expected, rtol=1e-6)

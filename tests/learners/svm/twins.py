@@ -52,3 +52,11 @@ def keep_winner(scores, chances):
     winner, raised = scores.argmax(), chances.copy()
     raised[winner] = max(chances[winner], np.delete(chances, winner).max() + 1e-9 + 1e-3 * chances[winner])
     return raised / raised.sum()
+
+
+def newton_step(values, target, shares, slope, offset):
+    odds, terms = slope * values + offset, np.array([values, np.ones(len(values))])
+    chances = 1 / (1 + np.exp(-odds))
+    gradient = terms @ (shares * (chances - target))
+    step = np.linalg.solve(terms * shares * chances * (1 - chances) @ terms.T, gradient)
+    return shares @ (np.logaddexp(0, odds) - target * odds), *step, step @ gradient / 2

@@ -16,11 +16,13 @@ from prudent.core.threads import thread_count
 from prudent.learners.base import Classifier, _score, seed_from
 from prudent.learners.parameters import BOOLEAN, RANDOM_STATE, Rule, one_of, real
 from prudent.learners.svm.base import SupportVectorLearner
+from prudent.learners.svm.cache import StoredGram
 from prudent.learners.svm.dual import Dual
 from prudent.learners.svm.fitting import Fitter, Solution
 from prudent.learners.svm.grams import Gram
 from prudent.learners.svm.machines import check_machines, is_moderate, require
-from prudent.learners.svm.probabilities import fit_sigmoid, held_out_folds, verdicts, winning_probabilities
+from prudent.learners.svm.probabilities import verdicts, winning_probabilities
+from prudent.learners.svm.sigmoids import fit_sigmoid, held_out_folds
 from prudent.learners.training import Training
 from prudent.tables.target import read_outcomes
 
@@ -42,7 +44,7 @@ class SVMClassifier(Classifier, SupportVectorLearner):
         sigmoids_: Each machine's slope (first row) and offset, to log odds; no rows without `probability`.
 
     >>> svm = SVMClassifier(kernel="linear", scale=False).fit([[-2, 0], [2, 0], [5, 1]], ["no", "yes", "yes"])
-    >>> svm.support_.tolist(), svm.alphas_.tolist(), svm.margin_
+    >>> svm.support_.tolist(), svm.alphas_.round(9).tolist(), round(svm.margin_, 9)
     ([0, 1], [0.125, 0.125], 4.0)
     """
 
@@ -57,15 +59,11 @@ class SVMClassifier(Classifier, SupportVectorLearner):
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         design, similarity, matrix = self._space(training)
-        fitter, gram, limits = (
-            self._fitter(training, deadline),
-            similarity.gram(matrix),
-            self._limits(training),
-        )
+        fitter, gram = self._fitter(training, deadline), similarity.gram(matrix)
         self.n_classes_, self.present_ = training.n_classes, np.bincount(training.target).nonzero()[0]
         by_class = [(training.target == index).nonzero()[0] for index in self.present_]
         seed = seed_from(self.random_state) if self.probability else 0
-        weights = training.relative_weights()
+        limits, weights = self._limits(training), training.relative_weights()
 
         def fit_pair(fitter: Fitter, pair: tuple[Ints, Ints]) -> tuple[Solution, tuple[float, float]]:
             rows = np.sort(np.concatenate(pair), kind="stable")
@@ -78,7 +76,7 @@ class SVMClassifier(Classifier, SupportVectorLearner):
             solution = solution._replace(has_converged=solution.has_converged and has_converged)
             return solution, fit_sigmoid(values, signs[scored] > 0, weights[rows[scored]])
 
-        fits = fitter.map(fit_pair, combinations(by_class, 2))
+        fits = fitter.map(fit_pair, list(combinations(by_class, 2)))
         self._keep(training, design, similarity, [solution for solution, _ in fits])
         sigmoids = np.reshape([sigmoid for _, sigmoid in fits], (-1, 2)).T
         self.sigmoids_: Floats = np.array(sigmoids if self.probability else _NO_SIGMOIDS, float, order="C")
@@ -195,7 +193,10 @@ def _fair_values(
     A class's only row can't be held out, and keeps the value that it has.
     """
     folds = held_out_folds(signs, np.random.default_rng(seed).permutation(len(signs)))
-    found = fitter.map(lambda fitter, held: fitter.held_out_values(solved, gram, signs, held), folds)
+    in_threads = not isinstance(gram, StoredGram)  # Folds take turns at one shelf.
+    found = fitter.map(
+        lambda fitter, held: fitter.held_out_values(solved, gram, signs, held), folds, in_threads
+    )
     values, is_scored = solved.decision_values(signs), np.bincount(signs > 0)[(signs > 0) * 1] == 1
     for held, (held_values, _) in zip(folds, found, strict=True):
         values[held], is_scored[held] = held_values, True

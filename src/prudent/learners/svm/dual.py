@@ -18,6 +18,7 @@ import numpy as np
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.intrinsics import bits_of
 from prudent.core.kernels import inline, kernel, unsigned
+from prudent.learners.svm.blocks import Block, fill_row
 
 _PLACE = (1 << 12) - 1  # A block has no more rows than these bits can number.
 _MAGNITUDE = (1 << 63) - 1
@@ -68,34 +69,28 @@ class Dual(NamedTuple):
         return target - self.residuals + self.intercept()
 
 
-def smo(dual: Dual, gram: Array, tolerance: float, most_steps: int) -> int:
+def smo(dual: Dual, block: Block, tolerance: float, most_steps: int) -> int:
     """Improve pairs of coefficients until the gap is within `tolerance`. Returns the number of steps."""
-    return _smo(*dual, gram, tolerance, most_steps, np.empty((3, len(dual.residuals))))
+    return _smo(dual, block, tolerance, most_steps, np.empty((2, len(dual.residuals))))
 
 
 @kernel
-def _smo(
-    coefficients: Floats,
-    residuals: Floats,
-    lower: Floats,
-    upper: Floats,
-    epsilon: float,
-    gram: Array,
-    tolerance: float,
-    most_steps: int,
-    spare: Floats,
-) -> int:
+def _smo(dual: Dual, block: Block, tolerance: float, most_steps: int, offsets: Floats) -> int:
     """A row's gain is its residual plus its `rise`, and its loss is its residual plus its `fall`."""
-    rises, falls, diagonal = spare[0], spare[1], spare[2]
+    coefficients, residuals, lower, upper, epsilon = dual
+    gram, diagonal, rises, falls = block.values, block.diagonal, offsets[0], offsets[1]
     for row in range(len(residuals)):
         rises[row], falls[row] = _offsets(coefficients[row], lower[row], upper[row], epsilon)
-        diagonal[row] = gram[row, row]
     amount, i, j = 0.0, 0, 0
-    for step in range(most_steps):
+    for step in range(most_steps + 1):
+        if not block.is_filled[j]:
+            fill_row(block, j)
         i = _update_and_find_steepest(residuals, rises, amount, gram[i], gram[j])
+        if not block.is_filled[i]:
+            fill_row(block, i)
         gain = residuals[i] + rises[i]
         j, has_gap = _best_partner(residuals, falls, gain, tolerance, diagonal, gram[i], diagonal[i])
-        if not has_gap:
+        if not has_gap or step == most_steps:
             return step
         # The slope changes at zero, so a step ends there, as it does at a bound.
         ceiling = 0.0 if coefficients[i] < 0 else upper[i]
@@ -118,7 +113,7 @@ def _update_and_find_steepest(
     best = _LEAST_KEY
     for row in range(len(residuals)):
         at = unsigned(row)
-        residuals[at] -= amount * (risen[at] - fallen[at])
+        residuals[at] -= amount * (np.float64(risen[at]) - fallen[at])
         best = max(best, _key(residuals[at] + rises[at], row))
     return best & _PLACE
 

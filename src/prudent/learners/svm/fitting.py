@@ -1,7 +1,7 @@
 """Fitting one machine: to a soft or a hard margin, and again without some rows, to try it on them."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -72,11 +72,14 @@ class Fitter:
         has_converged = solver.solve(dual, gram, max(self.tolerance, _HELD_OUT_TOLERANCE))
         return dual.decision_values(signs)[held], has_converged
 
-    def map(self, function: Callable[["Fitter", Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        """`function` of each task, in threads. An error or Ctrl-C in one stops the others at once."""
-        tasks = list(tasks)
+    def map(
+        self, function: Callable[["Fitter", Task], Result], tasks: list[Task], in_threads: bool = True
+    ) -> list[Result]:
+        """`function` of each task. In threads, an error or Ctrl-C in one stops the others at once."""
+        if len(tasks) <= 1 or not in_threads:
+            return [function(self, task) for task in tasks]
         shared = Deadline(self.deadline.remaining(), self.deadline.clock)
-        fitter = replace(self, n_threads=-(-self.n_threads // max(1, len(tasks))), deadline=shared)
+        fitter = replace(self, n_threads=-(-self.n_threads // len(tasks)), deadline=shared)
         errors: list[BaseException] = []
 
         def run(task: Task) -> Result:
@@ -87,8 +90,6 @@ class Fitter:
                 shared.expire()
                 raise
 
-        if len(tasks) == 1:
-            return [function(self, tasks[0])]
         try:
             return map_in_threads(run, tasks, self.n_threads)
         except OutOfTime:
@@ -107,7 +108,7 @@ def _separate(solver: Solver, dual: Dual, gram: Gram, tolerance: float) -> bool:
     """
     signs, most_steps = dual.residuals.copy(), solver.steps_left
     rows = np.arange(0, len(signs), 1 + len(signs) // 256)
-    sample = gram.block(rows, rows)[:, : len(rows)]
+    sample = gram.square(rows)[:, : len(rows)]
     spread = math.sqrt(max(0, sample.diagonal().mean() - sample.mean()))
     while solver.n_steps < most_steps:
         solver.steps_left = min(most_steps - solver.n_steps, max(_STEPS_BETWEEN_CHECKS, solver.n_steps // 2))

@@ -62,9 +62,9 @@ def work_of(points: Array) -> int:
 
 def values(points: Array, panels: Array) -> Array:
     """The kernel between each point and each place in the panels, their padding included."""
-    found = aligned((len(points) + TILE, len(panels) * PANEL), np.float32)
+    found = aligned((len(points), len(panels) * PANEL), np.float32)
     _fill(points, panels, found)
-    return found[: len(points)]
+    return found
 
 
 def sums(points: Array, terms: Terms, panels: Array) -> Floats:
@@ -135,11 +135,10 @@ def _add_terms(
 
 @subroutine
 def _fill_panel(points: Array, panel: Array, found: Array, column: int) -> None:
-    """Write the kernel between the points and a panel, from this column on. The last tile may overhang."""
-    last, zero = len(points) - 1, spread(np.float32(0))
-    for row in range(0, len(points), TILE):
-        p, q = points[row], points[min(row + 1, last)]
-        r, s = points[min(row + 2, last)], points[min(row + 3, last)]
+    """Write the kernel between the points and a panel, from this column on."""
+    n_tiled, zero = len(points) - len(points) % TILE, spread(np.float32(0))
+    for row in range(0, n_tiled, TILE):
+        p, q, r, s = points[row], points[row + 1], points[row + 2], points[row + 3]
         to_p = to_q = to_r = to_s = (zero, zero)
         for axis in range(len(panel)):
             others = load(panel, axis * PANEL), load(panel, axis * PANEL + N_SINGLES)
@@ -151,6 +150,19 @@ def _fill_panel(points: Array, panel: Array, found: Array, column: int) -> None:
         _store_kernel(found[row + 1], column, to_q)
         _store_kernel(found[row + 2], column, to_r)
         _store_kernel(found[row + 3], column, to_s)
+    for row in range(n_tiled, len(points)):
+        fill_one(points[row], panel, found[row], column)
+
+
+@inline
+def fill_one(point: Array, panel: Array, row: Array, column: int) -> None:
+    """The same values to the last bit, for one point."""
+    zero = spread(np.float32(0))
+    distances = zero, zero
+    for axis in range(len(panel)):
+        others = load(panel, axis * PANEL), load(panel, axis * PANEL + N_SINGLES)
+        distances = _add_squares(distances, others, point[unsigned(axis)])
+    _store_kernel(row, column, distances)
 
 
 @inline

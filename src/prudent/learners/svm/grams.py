@@ -1,27 +1,21 @@
-"""The Gram matrix of the training rows, from which solvers ask for the parts that they need.
-
-Computing the RBF kernel of a few columns is as quick as reading it from memory. Dearer kernels are
-kept, once the rows in play are few enough to fit in the cache.
-"""
+"""The Gram matrix of the training rows, from which solvers ask for the parts that they need."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats, Ints, aligned
+from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
-from prudent.core.kernels import kernel, unsigned
 from prudent.core.threads import map_in_threads, spans
 from prudent.learners.svm import gaussian
+from prudent.learners.svm.blocks import Block
 
 BLOCK_CELLS = 1 << 18  # Kernel values in one array, where NumPy computes them.
-_SQUARE = 384
-_FEWEST_DEAR_COLUMNS = 48
-_WORK_PER_THREAD = 5e6  # Multiplications that repay waking a thread.
+_FEWEST_DEAR_COLUMNS = 128
+_WORK_PER_THREAD = 1.5e7  # Multiplications that repay waking a thread.
 _WORK_PER_TASK = 1e9
 
 
@@ -36,8 +30,16 @@ class Gram(ABC):
         """K[rows][:, rows], still to be computed."""
 
     @abstractmethod
-    def block(self, rows: Ints, columns: Ints) -> Array:
-        """K[rows][:, columns], in C order, perhaps with spare columns at the end."""
+    def rows(self, rows: Ints) -> Array:
+        """K[rows], in C order, perhaps with spare columns at the end."""
+
+    def square(self, rows: Ints) -> Array:
+        """K[rows][:, rows], in the same form."""
+        return self.take(rows).rows(np.arange(len(rows)))
+
+    def block(self, rows: Ints) -> Block:
+        """The same square, for SMO."""
+        return Block.filled(self.square(rows))
 
     @abstractmethod
     def times(self, rows: Ints, weights: Floats, n_threads: int, deadline: Deadline) -> Floats:
@@ -46,22 +48,6 @@ class Gram(ABC):
     def type_to_keep(self) -> type | None:
         """The type of the values, if they are worth keeping."""
         return None
-
-    def cached(self, most_bytes: float, n_threads: int, deadline: Deadline) -> "Gram":
-        """The same matrix, held in memory if that is quicker and it fits."""
-        n_rows, dtype = len(self.points), self.type_to_keep()
-        if dtype is None or n_rows**2 * np.dtype(dtype).itemsize > most_bytes:
-            return self
-        matrix: Array = np.empty((n_rows, n_rows), dtype)
-
-        def fill(square: tuple[tuple[int, int], ...]) -> None:
-            deadline.check()
-            (top, bottom), (left, right) = square
-            block = self.block(np.arange(top, bottom), np.arange(left, right))[:, : right - left]
-            matrix[top:bottom, left:right], matrix[left:right, top:bottom] = block, block.T
-
-        map_in_threads(fill, combinations_with_replacement(spans(n_rows, _SQUARE), 2), n_threads)
-        return StoredGram(np.arange(n_rows), matrix)
 
 
 class GaussianGram(Gram):
@@ -74,9 +60,14 @@ class GaussianGram(Gram):
     def take(self, rows: Ints) -> Gram:
         return GaussianGram(self.points.take(rows, axis=0))
 
-    def block(self, rows: Ints, columns: Ints) -> Array:
-        panels = gaussian.as_panels(self.points.take(columns, axis=0))
-        return gaussian.values(self.points.take(rows, axis=0), panels)
+    def rows(self, rows: Ints) -> Array:
+        return gaussian.values(self.points.take(rows, axis=0), self._panels)
+
+    def block(self, rows: Ints) -> Block:
+        """With many columns, rows computed one by one would each have to fetch all the panels."""
+        return (
+            super().block(rows) if self.type_to_keep() else Block.of_gaussian(self.points.take(rows, axis=0))
+        )
 
     def times(self, rows: Ints, weights: Floats, n_threads: int, deadline: Deadline) -> Floats:
         points, panels = self.points.take(rows, axis=0), self._panels
@@ -103,8 +94,8 @@ class PlainGram(Gram):
     def take(self, rows: Ints) -> Gram:
         return type(self)(self.points[rows], self.function)
 
-    def block(self, rows: Ints, columns: Ints) -> Array:
-        return self.function(self.points[rows], self.points[columns])
+    def rows(self, rows: Ints) -> Array:
+        return self.function(self.points[rows], self.points)
 
     def times(self, rows: Ints, weights: Floats, n_threads: int, deadline: Deadline) -> Floats:
         chosen, parts = self.points[rows], []
@@ -127,45 +118,9 @@ class LinearGram(PlainGram):
         return None
 
 
-@dataclass(frozen=True, eq=False)
-class StoredGram(Gram):
-    """Part of a matrix in memory. Its points are row numbers."""
-
-    matrix: Array
-
-    def take(self, rows: Ints) -> Gram:
-        return StoredGram(self.points[rows], self.matrix)
-
-    def block(self, rows: Ints, columns: Ints) -> Array:
-        block = aligned((len(rows), -(-len(columns) // 16) * 16), self.matrix.dtype)
-        _gather(self.matrix, self.points[rows], self.points[columns], block)
-        return block
-
-    def times(self, rows: Ints, weights: Floats, n_threads: int, deadline: Deadline) -> Floats:
-        total = np.zeros(len(self.matrix))
-        _add_rows(self.matrix, self.points[rows], weights, total)
-        return np.asarray(total[self.points])
-
-
 def task_size(n_items: int, work_per_item: float, n_threads: int) -> int:
     """How many items to give each task, so that threads have enough to do and Ctrl-C is soon heard."""
     work = n_items * work_per_item
     n_busy = int(min(n_threads, max(1, work / _WORK_PER_THREAD)))
     n_tasks = n_busy * (1 + int(work / (n_busy * _WORK_PER_TASK)))
     return max(1, -(-n_items // n_tasks))
-
-
-@kernel
-def _gather(matrix: Array, rows: Ints, columns: Ints, block: Array) -> None:
-    for index in range(len(rows)):
-        given, made = matrix[rows[index]], block[index]
-        for place in range(len(columns)):
-            made[unsigned(place)] = given[unsigned(columns[unsigned(place)])]
-
-
-@kernel
-def _add_rows(matrix: Array, rows: Ints, weights: Floats, total: Floats) -> None:
-    for index in range(len(rows)):
-        row, weight = matrix[rows[index]], weights[index]
-        for place in range(len(total)):
-            total[unsigned(place)] += weight * row[unsigned(place)]

@@ -4,55 +4,13 @@ There is a machine for each pair, in the order of `itertools.combinations`. A po
 """
 
 import numpy as np
-from scipy.special import expit
 
-from prudent.core.arrays import Array, Floats, Ints, read_only
+from prudent.core.arrays import Floats, Ints, read_only
 from prudent.core.kernels import inline, kernel, unsigned
 from prudent.core.numerics import exp
 from prudent.learners.base import TIE_NUDGE
 
-_N_FOLDS = 5
-_ENOUGH_HELD_OUT = 1_000  # Rows of each class.
-_LEAST_SLOPE = 1e-3
 _LEAD, _SHARE_KEPT = 1e-9, 1e-3
-
-
-def held_out_folds(signs: Floats, order: Ints) -> list[Ints]:
-    """Stratified folds, dealt in this order. Two numbers are soon learned, so a large table needs fewer."""
-    sides = [order[signs[order] == sign] for sign in (1, -1)]
-    n_needed = min(_N_FOLDS, -(-_N_FOLDS * _ENOUGH_HELD_OUT // min(map(len, sides))))
-    dealt = np.concatenate([side[: len(side) if len(side) > 1 else 0] for side in sides])  # Never a last row.
-    return [dealt[fold::_N_FOLDS] for fold in range(min(n_needed, len(dealt)))]
-
-
-def fit_sigmoid(values: Floats, is_first: Array, weights: Floats) -> tuple[float, float]:
-    """Platt's slope and offset, from decision values to log odds. The slope is kept positive.
-
-    Labels are softened by one imagined row of each class, so that values that part them give a finite slope.
-    """
-    n_first, n_second = np.count_nonzero(is_first), np.count_nonzero(is_first == 0)
-    target = np.where(is_first, (n_first + 1) / (n_first + 2), 1 / (n_second + 2))
-    shares = weights / weights.sum()
-
-    def loss(slope: float, offset: float) -> float:
-        odds = slope * values + offset
-        return float((shares * (np.logaddexp(0, odds) - target * odds)).sum())
-
-    base_rate = (shares * target).sum()
-    flat = _LEAST_SLOPE, float(np.log(base_rate / (1 - base_rate)))
-    best, least = np.array(flat), loss(*flat)
-    powers = np.array([values**2, values, np.ones(len(values))]) * shares
-    for _ in range(100):  # Newton's method, halving any step that overshoots.
-        chances = expit(best[0] * values + best[1])
-        gradient = (powers[1:] * (chances - target)).sum(axis=1)
-        a, b, c = (powers * (chances * (1 - chances))).sum(axis=1)
-        step = np.linalg.solve([[a + 1e-10 * (a + c), b], [b, c + 1e-10 * (a + c)]], gradient)
-        while step @ gradient > 1e-10 and (found := loss(*(best - step))) > least:
-            step /= 2
-        if step @ gradient <= 1e-10:
-            break
-        best, least = best - step, found
-    return (float(best[0]), float(best[1])) if best[0] > _LEAST_SLOPE else flat
 
 
 def verdicts(decisions: Floats, classes: Ints, n_classes: int, sigmoids: Floats) -> Floats:

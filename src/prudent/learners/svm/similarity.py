@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 from prudent.core.arrays import Array, Floats
 from prudent.core.errors import InputError
 from prudent.learners.svm import gaussian
-from prudent.learners.svm.grams import GaussianGram, Gram, LinearGram, PlainGram, StoredGram
+from prudent.learners.svm.cache import StoredGram
+from prudent.learners.svm.grams import GaussianGram, Gram, LinearGram, PlainGram
 from prudent.learners.svm.mercer import mercer_fault
 
 NAMES = ("rbf", "linear", "poly", "precomputed")
@@ -89,7 +90,7 @@ def _checked(gram: Gram) -> Gram:
     """Without Mercer's condition the dual is not concave, and what a solver finds is no maximum margin."""
     n_rows = len(gram.points)
     rows = np.linspace(0, n_rows - 1, min(n_rows, _ROWS_CHECKED)).round().astype(np.int64)
-    if fault := mercer_fault(gram.block(rows, rows)[:, : len(rows)]):
+    if fault := mercer_fault(gram.square(rows)[:, : len(rows)]):
         raise InputError(
             f"The kernel breaks Mercer's condition: its Gram matrix on {len(rows)} training rows {fault}. "
             "An SVM needs one that is symmetric and positive semi-definite."

@@ -10,11 +10,13 @@ import numpy as np
 
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
+from prudent.learners.svm.blocks import Block
+from prudent.learners.svm.cache import cached
 from prudent.learners.svm.dual import Dual, smo
 from prudent.learners.svm.grams import Gram
 
 # A block grows with the number of free coefficients. A problem of up to two blocks is taken whole.
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 384, 1536
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 768, 1536
 _STEPS_PER_ROW = 6
 _MOST_UNSETTLED = 0.6  # Of the rows, for the others to be set aside.
 _GAP_LEFT = 0.03  # The share of the gap at which work on a part stops, since the rest has moved meanwhile.
@@ -43,15 +45,16 @@ class Solver:
                 return bool(gap <= tolerance)
             aim = max(0.99 * tolerance, _GAP_LEFT * gap)  # Under the tolerance, whatever the rounding.
             rows = ((gains > lowest) | (losses < highest)).nonzero()[0]
-            if len(gains) > 2 * _SMALLEST_BLOCK and len(rows) <= _MOST_UNSETTLED * len(gains):
+            if len(gains) > _SMALLEST_BLOCK and len(rows) <= _MOST_UNSETTLED * len(gains):
                 part = dual.take(rows)
                 self.solve(part, gram.take(rows), aim)
+            elif len(rows := _next_block(gains, losses, block)) < len(gains):
+                part, block = dual.take(rows), rows
+                self._solve_block(part, gram.block(rows), aim)
+            elif self._solve_block(dual, gram.block(rows), tolerance):
+                return True
             else:
-                rows = block = _next_block(gains, losses, block)
-                part = dual.take(rows)
-                self._solve_block(
-                    part, gram.block(rows, rows), aim if len(rows) < len(gains) else 0.99 * tolerance
-                )
+                continue
             self.move(dual, gram, rows, part.coefficients)
 
     def move(self, dual: Dual, gram: Gram, rows: Ints, coefficients: Floats) -> None:
@@ -62,13 +65,14 @@ class Solver:
             dual.residuals[:] -= gram.times(rows[moved], changes[moved], self.n_threads, self.deadline)
 
     def cached(self, gram: Gram) -> Gram:
-        return gram.cached(self.cache_bytes, self.n_threads, self.deadline)
+        return cached(gram, self.cache_bytes, self.n_threads, self.deadline)
 
-    def _solve_block(self, dual: Dual, block: Floats, tolerance: float) -> None:
-        most_steps = min(self.steps_left, _STEPS_PER_ROW * max(len(block), _SMALLEST_BLOCK))
-        n_steps = max(1, smo(dual, block, tolerance, int(most_steps)))  # Even an idle round counts.
-        self.steps_left -= n_steps
-        self.n_steps += n_steps
+    def _solve_block(self, dual: Dual, block: Block, tolerance: float) -> bool:
+        most_steps = int(min(self.steps_left, _STEPS_PER_ROW * max(len(block.values), _SMALLEST_BLOCK)))
+        n_steps = smo(dual, block, tolerance, most_steps)
+        self.steps_left -= max(1, n_steps)  # So that even idle rounds come to an end.
+        self.n_steps += max(1, n_steps)
+        return n_steps < most_steps
 
 
 def _next_block(gains: Floats, losses: Floats, last: Ints) -> Ints:
