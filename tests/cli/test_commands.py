@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 
 import prudent
 from prudent.cli import main
+from prudent.tables.files import write_table
 
 ODD_NAME = "[bold]:smile: 🙂\x1b[31m"
 
@@ -156,3 +158,26 @@ def test_help_imports_nothing_heavy():
 def test_version(run):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert run("--version") == (0, f"prudent {project['version']}\n", "")
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx", "parquet"])
+def test_names_that_polars_takes_for_patterns(run, tmp_path, extension):
+    rows = range(300)
+    table = pl.DataFrame(
+        {
+            "^price$": [f"${row},000.50" for row in range(1, 7)] * 50,
+            "^($": [f"town {'abc'[row % 3]}" for row in rows],
+            "*": [row % 5 or None for row in rows],
+            "^.*$": [row % 9 / 2 for row in rows],
+            "^day$": [date(2024, 1, 1 + row % 28) for row in rows],
+            "^sold$": ["yes" if row % 5 > 2 else "no" for row in rows],
+        }
+    )
+    data, scored = tmp_path / f"in.{extension}", tmp_path / f"out.{extension}"
+    write_table(table, data)
+    assert run("learn", data, "--target", "^sold$", "--out", tmp_path, "--budget", 0.01)[0] == 0
+    assert run("predict", tmp_path / "model.prudent", data, "--out", scored)[0] == 0
+    result = prudent.read_table(scored)
+    assert result.columns[: table.width] == table.columns
+    assert result["^price$"][0] == 1000.5
+    assert result["prediction"].to_list() == table["^sold$"].to_list()

@@ -14,7 +14,7 @@ from prudent.core.errors import InputError
 from prudent.tables.objects import from_objects
 from prudent.tables.raw import Coded, Numbers, Raw, Strings, Times, text_of
 from prudent.tables.series import from_polars
-from prudent.tables.text import Format, infer_format
+from prudent.tables.text import Format, infer_format, labelled
 from prudent.tables.text.spellings import MISSING_MARKERS
 
 _OPENS_A_VALUE = re.compile(
@@ -120,5 +120,6 @@ def _is_mixed(raw: Coded | Strings) -> bool:
 
 def _cells(raw: Coded | Strings, origin: Origin) -> pl.Series:
     if isinstance(raw, Strings):
-        return raw.cells.alias(origin.name)
-    return pl.Series(origin.name, [*raw.texts(), None], dtype=pl.String).gather(raw.codes.astype(np.int64))
+        return labelled(raw.cells, origin.name)
+    texts = pl.Series([*raw.texts(), None], dtype=pl.String)
+    return labelled(texts.gather(raw.codes.astype(np.int64)), origin.name)

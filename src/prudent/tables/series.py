@@ -37,6 +37,7 @@ def from_polars(cells: pl.Series) -> Raw:
     dtype = cells.dtype
     if dtype.is_float():
         return Numbers(cells.to_numpy())
+    cells = cells.alias("")  # Polars would take a name such as ^a$ for a pattern.
     if dtype.is_integer() and not str(dtype).endswith("128"):
         if cells.has_nulls():
             return Numbers(cells.fill_null(0).to_numpy(), cells.is_null().to_numpy())

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from prudent import InputError
-from prudent.tables.text import BooleanFormat, infer_format
+from prudent.tables.text import BooleanFormat, infer_format, labelled
 
 
 def test_only_true_and_false_make_a_boolean_column():
@@ -15,4 +15,4 @@ def test_only_true_and_false_make_a_boolean_column():
 def test_a_stored_format_reads_other_clear_spellings():
     assert BooleanFormat().parse(pl.Series(["Yes", "0"])).to_list() == [True, False]
     with pytest.raises(InputError, match="'paid', row 2: 'maybe'"):
-        BooleanFormat().parse(pl.Series("paid", ["true", "maybe"]))
+        BooleanFormat().parse(labelled(pl.Series(["true", "maybe"]), "paid"))

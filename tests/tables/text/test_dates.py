@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 
 from prudent import InputError
-from prudent.tables.text import DateFormat, infer_format
+from prudent.tables.text import DateFormat, infer_format, labelled
 
 
 def column(*cells):
-    return pl.Series("when", cells, dtype=pl.String)
+    return labelled(pl.Series(cells, dtype=pl.String), "when")
 
 
 def read(*cells, **options):

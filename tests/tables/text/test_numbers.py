@@ -6,11 +6,11 @@ import polars as pl
 import pytest
 
 from prudent import InputError
-from prudent.tables.text import NumberFormat, infer_format
+from prudent.tables.text import NumberFormat, infer_format, labelled
 
 
 def column(*cells):
-    return pl.Series("price", cells, dtype=pl.String)
+    return labelled(pl.Series(cells, dtype=pl.String), "price")
 
 
 def read(*cells, **options):
@@ -117,7 +117,7 @@ def test_many_stray_words_among_measurements_are_refused():
 def test_a_stored_format_reads_one_cell_of_another_file(stored, file_shows, cell, expected):
     values = NumberFormat(stored).parse(column(cell), decimal=file_shows)
     assert values.to_list() == [expected]
-    assert values.name == "price"
+    assert values.name == column(cell).name
     assert values.dtype.is_numeric()
 
 

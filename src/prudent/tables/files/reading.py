@@ -14,7 +14,7 @@ from prudent.tables.files.contents import ZIP_START, decode, read_bytes
 from prudent.tables.files.decimal_mark import find_decimal_mark
 from prudent.tables.files.delimited import read_delimited
 from prudent.tables.files.workbook import read_workbook
-from prudent.tables.text import BooleanFormat, infer_format
+from prudent.tables.text import BooleanFormat, infer_format, labelled
 
 _WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r'\s*(<(\?xml|!doctype|html|table)|%PDF|\[\s*\{|\{\s*")', re.IGNORECASE)
@@ -40,9 +40,9 @@ def read_table(
     decimal = decimal or cells.decimal
     columns = []
     for column in cells.frame:
-        is_text = column.dtype == pl.String
-        format_ = infer_format(column, day_first=day_first, decimal=decimal) if is_text else None
-        columns.append(format_.parse(column) if format_ else column)
+        text, is_text = labelled(column, column.name), column.dtype == pl.String
+        format_ = infer_format(text, day_first=day_first, decimal=decimal) if is_text else None
+        columns.append(format_.parse(text).alias(column.name) if format_ else column)
         if format_ and not isinstance(format_, BooleanFormat) and format_.strays:
             doubts.append(f"Column {column.name!r} holds {format_.describe()}.")
     for doubt in doubts:

@@ -71,7 +71,8 @@ def _with_native_types(
 ) -> pl.DataFrame:
     """The table, with its columns of numbers, dates and Booleans read again as such."""
     text = layout.cut(grid)
-    positions = {name: grid.columns.index(column) for column, name in layout.names.items()}
+    text.columns = list(layout.names)  # The grid's own names, as polars takes one like ^a$ for a pattern.
+    positions = {name: grid.columns.index(name) for name in text.columns}
 
     def load(names: list[str], dtype: Literal["float"] | None = None) -> list[pl.Series]:
         if not names:
@@ -94,7 +95,8 @@ def _with_native_types(
     typed = [_narrowest(column) for column in load(pure) if column.dtype != pl.String]
     mixed = {name for name, matches in native.items() if matches.any()} - {column.name for column in typed}
     exact = load(sorted(mixed, key=positions.__getitem__), dtype="float")
-    return text.with_columns(*typed, *(_unrounded(text[numbers.name], numbers) for numbers in exact))
+    table = text.with_columns(*typed, *(_unrounded(text[numbers.name], numbers) for numbers in exact))
+    return table.rename(layout.names)
 
 
 def _is_one_kind(cells: pl.Series) -> bool:

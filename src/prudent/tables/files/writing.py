@@ -72,19 +72,20 @@ def _in_memory(write: Callable[[pl.DataFrame, BinaryIO], None], frame: pl.DataFr
 def _write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
     import xlsxwriter  # Slow to import, and seldom needed.
 
-    columns = [_for_sheet(column) for column in _flatten(frame)]
+    # Nameless, as polars takes a name such as ^a$ for a pattern.
+    columns = [_for_sheet(column.alias("")) for column in _flatten(frame)]
     longest = max((c.str.len_chars().top_k(1).sum() for c in columns if c.dtype == pl.String), default=0)
     if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS or longest > _CELL_CHARACTERS:
         raise InputError("The table, or a cell of it, is too big for a workbook. Write CSV or Parquet.")
     with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        for position, column in enumerate(columns):
+        for position, (name, column) in enumerate(zip(frame.columns, columns, strict=True)):
             shown_as = _temporal_format(column.dtype)
             style = book.add_format({"num_format": shown_as}) if shown_as else None
             write = sheet.write_string if column.dtype == pl.String else sheet.write
-            sheet.set_column(position, position, max(10, len(shown_as), len(column.name)) + 2)
-            sheet.write_string(0, position, column.name)
+            sheet.set_column(position, position, max(10, len(shown_as), len(name)) + 2)
+            sheet.write_string(0, position, name)
             for row, cell in enumerate(column, start=1):
                 if cell is not None:
                     write(row, position, cell, style)

@@ -8,5 +8,14 @@ from prudent.tables.text.booleans import BooleanFormat
 from prudent.tables.text.dates import DateFormat
 from prudent.tables.text.infer import Format, infer_format
 from prudent.tables.text.numbers import NumberFormat, decimal_marks_shown
+from prudent.tables.text.spellings import labelled
 
-__all__ = ["BooleanFormat", "DateFormat", "Format", "NumberFormat", "decimal_marks_shown", "infer_format"]
+__all__ = [
+    "BooleanFormat",
+    "DateFormat",
+    "Format",
+    "NumberFormat",
+    "decimal_marks_shown",
+    "infer_format",
+    "labelled",
+]

@@ -19,6 +19,11 @@ MOST_STRAYS = 20
 _VALUES_PER_STRAY = 9
 
 
+def labelled(cells: pl.Series, name: str) -> pl.Series:
+    """The cells as formats take them: named as errors quote them, since polars takes ^a$ for a pattern."""
+    return cells.alias(repr(name))
+
+
 def spellings_of(cells: pl.Series, strays: Sequence[str] = ()) -> pl.Series:
     """The distinct cells that hold a value, in order of first appearance."""
     distinct = cells.drop_nulls().unique(maintain_order=True)
@@ -55,7 +60,7 @@ def locate(cells: pl.Series, spelling: str) -> str:
 
 
 def cell_error(cells: pl.Series, spelling: str, problem: str) -> InputError:
-    return InputError(f"Column {cells.name!r}, {locate(cells, spelling)} {problem}")
+    return InputError(f"Column {cells.name}, {locate(cells, spelling)} {problem}")
 
 
 def require_readable(values: pl.Series, spellings: pl.Series, cells: pl.Series, expected: str) -> None:
