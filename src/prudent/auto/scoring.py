@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from prudent.core.arrays import Array, Floats
+from prudent.core.arrays import Array
 from prudent.core.findings import Finding
-from prudent.learners.base import Classifier, Learner
+from prudent.learners.base import Learner
 from prudent.tables.files import read_cells
 from prudent.tables.raw import text_of
+from prudent.tables.sources import Table, as_table
 
 _PREFIX = "prudent_"
 
@@ -31,9 +32,10 @@ def score_file(
 ) -> Scored:
     """The file's columns as they were, then `prediction`, `p_<class>` for each class, and `warnings`."""
     cells = read_cells(path, sheet=sheet, encoding=encoding)
-    outputs = model.blanks_.average(model.predict_rows, model.schema_.encode(cells, day_first, decimal))
-    warnings = pl.Series(model.schema_.warnings(cells, day_first, decimal), dtype=pl.String)
-    added = pl.DataFrame({**_predictions(model, outputs), "warnings": warnings})
+    table = as_table(cells)
+    table.day_first, table.decimal = day_first, decimal or table.decimal
+    warnings = pl.Series(model.warnings(table), dtype=pl.String)
+    added = pl.DataFrame({**_predictions(model, table), "warnings": warnings})
 
     findings = list(cells.findings)
     if prefix := _free_prefix(added.columns, cells.frame.columns):
@@ -45,10 +47,10 @@ def score_file(
     return Scored(cells.frame.hstack(added.rename(lambda name: prefix + name)), findings)
 
 
-def _predictions(model: Learner, outputs: Floats) -> dict[str, Array | pl.Series]:
-    if not isinstance(model, Classifier):
-        return {"prediction": outputs[:, 0]}
-    probabilities = model._public_probabilities(outputs)
+def _predictions(model: Learner, table: Table) -> dict[str, Array | pl.Series]:
+    if not hasattr(model, "predict_proba"):
+        return {"prediction": pl.Series(model.predict(table).tolist(), strict=False)}
+    probabilities = model.predict_proba(table)
     labels = model.classes_.tolist()
     return {
         "prediction": pl.Series(labels, strict=False).gather(probabilities.argmax(axis=1)),

@@ -96,24 +96,22 @@ class Schema:
             return np.zeros(len(self.kinds), dtype=np.int64)
         return np.array([len(feature.levels or ()) for feature in self.features], dtype=np.int64)
 
-    def encode(self, X: Any, day_first: bool | None = None, decimal: str | None = None) -> Floats:
+    def encode(self, X: Any) -> Floats:
         """`X` as a contiguous matrix, read as the training rows were."""
-        return self.encode_noting_blanks(X, day_first, decimal)[0]
+        return self.encode_noting_blanks(X)[0]
 
-    def encode_noting_blanks(
-        self, X: Any, day_first: bool | None = None, decimal: str | None = None
-    ) -> tuple[Floats, bool]:
+    def encode_noting_blanks(self, X: Any) -> tuple[Floats, bool]:
         """`encode(X)`, and whether any cell is blank, which the search for infinity shows for free."""
-        values = self._encode(self._needed_columns(as_table(X)), day_first, decimal)
+        values = self._encode(self._needed_columns(as_table(X)))
         has_blanks = np.count_nonzero(np.isfinite(values)) < values.size
         if has_blanks:
             self._refuse_infinity(values)
         return values, bool(has_blanks)
 
-    def warnings(self, X: Any, day_first: bool | None = None, decimal: str | None = None) -> list[str | None]:
+    def warnings(self, X: Any) -> list[str | None]:
         """For each row, why its prediction deserves less trust, or None."""
         table = as_table(X)
-        values = self.encode(table, day_first, decimal)
+        values = self.encode(table)
         unseen = self._unseen(self._needed_columns(table))
         notes = defaultdict(list)
         for row, note in (*unseen, *self._far_outside(values)):
@@ -168,7 +166,7 @@ class Schema:
     def _cell_readers(self) -> list[Callable[[Any], float] | None]:
         return [cell_reader(self.kinds[position]) for position in self._needed]
 
-    def _encode(self, table: Table, day_first: bool | None, decimal: str | None) -> Floats:
+    def _encode(self, table: Table) -> Floats:
         """Encode the needed columns by the quickest way that applies: cell by cell, at once, or by column."""
         rows = table.rows() if table.n_rows <= _FEW_ROWS else None
         if not rows and self._all_numbers and (matrix := table.matrix()) is not None:
@@ -183,7 +181,7 @@ class Schema:
             except (KeyError, TypeError):
                 pass  # Some cell is not ordinary.
             position = self._needed[index]
-            origin = Origin(self.columns[position], day_first, decimal or table.decimal)
+            origin = Origin(self.columns[position], table.day_first, table.decimal)
             features += self.kinds[position].encode(table.column(index), origin)
         return _stack(features, table.n_rows)
 

@@ -24,11 +24,12 @@ MOST_SPARSE_CELLS = 250_000_000  # 2 GB once dense.
 
 
 class Table(ABC):
-    """Columns of one length. `names` is None for an array; `decimal` and `findings` come from a file."""
+    """Columns of one length. `names` is None for an array. The conventions and findings are a file's."""
 
     n_rows: int
     n_columns: int
     names: tuple[str, ...] | None = None
+    day_first: bool | None = None
     decimal: str | None = None
     findings: tuple[Finding, ...] = ()
 
@@ -136,7 +137,8 @@ class _Arrow(_Columns):
 class _Selection(Table):
     def __init__(self, whole: Table, positions: list[int]) -> None:
         self.whole, self.positions = whole, positions
-        self.n_rows, self.n_columns, self.decimal = whole.n_rows, len(positions), whole.decimal
+        self.n_rows, self.n_columns = whole.n_rows, len(positions)
+        self.day_first, self.decimal = whole.day_first, whole.decimal
 
     def column(self, position: int) -> Raw:
         return self.whole.column(self.positions[position])
