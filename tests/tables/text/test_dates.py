@@ -56,7 +56,7 @@ def test_one_cell_shows_the_order_of_all():
 
 
 def test_an_ambiguous_order_needs_the_option():
-    with pytest.raises(InputError, match=r"'when', row 2: '01/02/2024'.*--day-first"):
+    with pytest.raises(InputError, match=r"'when', row 2: '01/02/2024'.*--day-first or --month-first"):
         read("01/01/2024", "01/02/2024")
     assert read("01/02/2024", day_first=True) == [date(2024, 2, 1)]
     assert read("01/02/2024", day_first=False) == [date(2024, 1, 2)]

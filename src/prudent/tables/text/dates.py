@@ -243,7 +243,7 @@ def _settle_order(readings: pl.DataFrame, cells: pl.Series, assumed: bool | None
     if assumed is None and len(ambiguous):
         problem = (
             "could have the day or the month first. "
-            "Say which, with day_first=True or False (--day-first or --no-day-first)."
+            "Say which, with day_first=True or False (--day-first or --month-first)."
         )
         raise cell_error(cells, ambiguous[0], problem)
     return assumed
