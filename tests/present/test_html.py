@@ -48,7 +48,7 @@ def page(model, tmp_path):
 
 
 def test_it_gives_the_verdict_findings_leaderboard_and_columns(model, page):
-    expected = [model.verdict_, *model.leaderboard_["model"], "2 categories", "left out"]
+    expected = [model.verdict_, *model.leaderboard_["model"], "2 categories", "left out: an ID"]
     expected += [finding.message for finding in model.findings_]
     assert [text for text in expected if text not in page.text] == []
 

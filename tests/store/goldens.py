@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 import prudent
+from prudent.auto.models import AutoLearner
 from tests.learners.common.roster import LEARNERS, loans, make, outputs, target_for
 
 FOLDER = Path(__file__).with_name("golden")
@@ -70,7 +71,8 @@ def write_missing():
         path = FOLDER / f"{learner.__name__}.prudent"
         if not path.exists():
             model = make(learner, **_SETTINGS)
-            model.fit(frame, target_for(model, signal))
+            is_audited = isinstance(model, AutoLearner)  # It leaves a row number out, and records why.
+            model.fit(frame.with_row_index() if is_audited else frame, target_for(model, signal))
             path.with_suffix(".json").write_text(json.dumps(answers(model)) + "\n")
             prudent.save(model, path)
             print("wrote", path)

@@ -10,7 +10,7 @@ from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.findings import Finding
 from prudent.learners.training import Training
 from prudent.stats.copies import group_copies
-from prudent.tables.columns import TextColumn
+from prudent.tables.columns import SuspectColumn, Suspicion
 from prudent.tables.features import Feature
 from prudent.tables.schema import Schema
 
@@ -34,10 +34,10 @@ def audit(
 ) -> tuple[Schema, Training, list[Finding]]:
     """The schema and the rows without the suspect columns, other than those to `keep`."""
     suspects = _suspects(schema, training)
-    unwanted = suspects.keys() - keep
+    unwanted = {column: reason for column, reason in suspects.items() if column not in keep}
     otherwise = _KEPT_AS_ASKED
     if all(feature.column in unwanted for feature in schema.features):
-        unwanted, otherwise = set(), _KEPT_AS_THE_LAST
+        unwanted, otherwise = {}, _KEPT_AS_THE_LAST
     findings = [
         Finding(kind, column, (_LEFT_OUT if column in unwanted else otherwise).format(_REASONS[kind]))
         for column, kind in suspects.items()
@@ -45,11 +45,11 @@ def audit(
     return (*_without(unwanted, schema, training), findings) if unwanted else (schema, training, findings)
 
 
-def _suspects(schema: Schema, training: Training) -> dict[str, str]:
+def _suspects(schema: Schema, training: Training) -> dict[str, Suspicion]:
     """The kind of finding for each suspect column."""
     _, originals = np.unique(group_copies(training.values, training.target), return_index=True)
     originals.sort()  # An ID that was copied along with its row is still an ID.
-    suspects = {}
+    suspects: dict[str, Suspicion] = {}
     for feature, cells in zip(schema.features, training.values.T, strict=True):
         if _is_the_target(cells, feature, training):
             suspects[feature.column] = "leak"
@@ -111,13 +111,13 @@ def _distinct(cells: Array) -> tuple[int, Ints]:
     return len(values), indices
 
 
-def _without(columns: Collection[str], schema: Schema, training: Training) -> tuple[Schema, Training]:
-    """Like free text, these columns will give no features, and may be absent when predicting."""
+def _without(columns: dict[str, Suspicion], schema: Schema, training: Training) -> tuple[Schema, Training]:
+    """These columns will give no features, and may be absent when predicting."""
     used = np.array([feature.column not in columns for feature in schema.features])
     pairs = zip(schema.columns, schema.kinds, strict=True)
     narrower = dataclasses.replace(
         schema,
-        kinds=tuple(TextColumn() if column in columns else kind for column, kind in pairs),
+        kinds=tuple(SuspectColumn(columns[column]) if column in columns else kind for column, kind in pairs),
         low=schema.low[used],
         high=schema.high[used],
         has_blanks=schema.has_blanks[used],

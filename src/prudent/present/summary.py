@@ -8,7 +8,14 @@ from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.present.reproduce import Reproduction, reproduction
 from prudent.present.version import VERSION
-from prudent.tables.columns import CategoryColumn, Column, EmptyColumn, NumberColumn
+from prudent.tables.columns import (
+    CategoryColumn,
+    Column,
+    EmptyColumn,
+    NumberColumn,
+    SuspectColumn,
+    TextColumn,
+)
 from prudent.tables.raw import text_of
 from prudent.tables.times import TimeColumn
 
@@ -82,12 +89,12 @@ def _column_notes(model: AutoLearner) -> list[ColumnNote]:
         feature.column for feature, blanks in zip(schema.features, schema.has_blanks, strict=True) if blanks
     }
     return [
-        ColumnNote(name, _read_as(name, kind), name in with_blanks)
+        ColumnNote(name, _read_as(kind), name in with_blanks)
         for name, kind in zip(schema.columns, schema.kinds, strict=True)
     ]
 
 
-def _read_as(name: str, kind: Column) -> str:
+def _read_as(kind: Column) -> str:
     match kind:
         case NumberColumn():
             return "number"
@@ -95,9 +102,11 @@ def _read_as(name: str, kind: Column) -> str:
             return "1 category" if len(levels) == 1 else f"{len(levels):,} categories"
         case CategoryColumn():
             return "true or false"
-        case TimeColumn() if kind.features(name):
-            return "date or time"
+        case TimeColumn():
+            return "date or time" if kind.parts else "left out: one date or time throughout"
         case EmptyColumn():
             return "empty"
-        case _:
-            return "left out"
+        case TextColumn():
+            return "left out: text that rarely repeats"
+        case SuspectColumn(reason=reason):
+            return "left out: a copy of the target" if reason == "leak" else "left out: an ID"

@@ -119,6 +119,7 @@ PARTS = {
     "NumberFormat": "tables.text",
     "Schema": "tables.schema",
     "Similarity": "learners.svm.similarity",
+    "SuspectColumn": "tables.columns",
     "TextColumn": "tables.columns",
     "TimeColumn": "tables.times",
     "Trees": "learners.trees.nodes",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from prudent.tables.times import TimeColumn
 _ENOUGH_TO_TELL = 50
 _NEARLY_ALL = 0.95
 _AS_PROGRAMS_WRITE = NumberFormat(".")
+
+Suspicion: TypeAlias = Literal["leak", "identifier"]
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,23 @@ class TextColumn:
         return True
 
 
-Column: TypeAlias = NumberColumn | CategoryColumn | TimeColumn | EmptyColumn | TextColumn
+@dataclass(frozen=True)
+class SuspectColumn:
+    """Left out by the audit, because it would flatter the model."""
+
+    reason: Suspicion
+
+    def features(self, name: str) -> list[Feature]:
+        return []
+
+    def encode(self, raw: Raw, origin: Origin) -> list[Floats]:
+        return []
+
+    def is_valid(self) -> bool:
+        return self.reason in get_args(Suspicion)
+
+
+Column: TypeAlias = NumberColumn | CategoryColumn | TimeColumn | EmptyColumn | TextColumn | SuspectColumn
 PLAIN_NUMBERS = NumberColumn()
 
 
