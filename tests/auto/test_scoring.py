@@ -20,3 +20,9 @@ def test_the_reading_options_apply(tmp_path):
     (path := tmp_path / "new.csv").write_text("note,day\na,03/05/2024\n")
     months = [score_file(model, path, day_first=first).frame["prediction"][0] for first in (True, False)]
     assert months == [5, 3]
+
+
+def test_names_that_the_model_knows_leave_no_doubt_about_the_header(tmp_path):
+    model = prudent.TreeClassifier().fit({"colour": ["red", "blue"]}, ["hot", "cold"])
+    (path := tmp_path / "new.csv").write_text("colour\nred\n")
+    assert score_file(model, path).findings == []

@@ -37,7 +37,9 @@ def score_file(
     warnings = pl.Series(model.warnings(table), dtype=pl.String)
     added = pl.DataFrame({**_predictions(model, table), "warnings": warnings})
 
-    findings = list(cells.findings)
+    # If the model found its columns by name, the header was one.
+    settled = ("doubtful_header",) if model.schema_.names else ()
+    findings = [finding for finding in cells.findings if finding.kind not in settled]
     if prefix := _free_prefix(added.columns, cells.frame.columns):
         message = f"The new columns' names start with {prefix!r}, since the input has one of them already."
         findings.append(Finding("renamed_output", None, message))

@@ -94,3 +94,16 @@ def test_a_file_without_a_header_keeps_its_first_row(cells_of, text):
 )
 def test_column_names(cells_of, text, names):
     assert cells_of(text).frame.columns == names
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ann,Oslo\nBo,Rome\nCy,Bern\n", ["doubtful_header"]),
+        ("Ann,red,tall\nBo,red,short\nCy,blue,short\n", ["doubtful_header"]),
+        ("name,colour\nAnn,red\nBo,blue\nCy,red\nDi,blue\n", []),
+        ("name,age\nAnn,3\n", []),
+    ],
+)
+def test_a_header_that_may_be_a_row_of_words_is_reported(cells_of, text, expected):
+    assert kinds(cells_of(text)) == expected

@@ -1,5 +1,6 @@
 """Which row is the header, if any is."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -64,6 +65,16 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
     if not recurs:
         return any(kind_of(cell) == "word" for cell in filled_cells(row))
     return 2 * sum(recurs) <= len(recurs)
+
+
+def may_be_data(header: Row, below: Sequence[Row]) -> bool:
+    """Whether a header above nothing but words could as well be a row of them."""
+    columns = [filled_cells(column) for column in zip(*below, strict=True)]
+    if any(usual_kind(column) != "word" for column in columns):
+        return False
+    recurs = any(top in column for top, column in zip(header, columns, strict=False))
+    # Only above a few values, each seen again and again, does a new word stand out as a name.
+    return recurs or not any(column and min(Counter(column).values()) > 1 for column in columns)
 
 
 def is_units_row(row: Row, below: Sequence[Row]) -> bool:

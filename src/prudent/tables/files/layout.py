@@ -9,7 +9,7 @@ from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.tables.files.cells import counted
 from prudent.tables.files.footer import trim_footer
-from prudent.tables.files.header import find_header, is_units_row
+from prudent.tables.files.header import find_header, is_units_row, may_be_data
 from prudent.tables.files.rows import excerpt, filled_cells, kind_of, left_out
 
 _TOP_ROWS = 100
@@ -72,9 +72,11 @@ def _split_at_header(
         message = "The first row looks like data, not a header, so columns are named column_1, column_2..."
         findings.append(Finding("no_header", None, message))
         return None, filled[start:]
-    if all(kind_of(name) != "word" for name in filled_cells(top[start])):
-        findings.append(Finding("numeric_header", None, f"Took {excerpt(top[start])} for column names."))
     below = start + 1
+    has_no_words = all(kind_of(name) != "word" for name in filled_cells(top[start]))
+    if has_no_words or may_be_data(top[start], [row for row in top[below:] if row != top[start]]):
+        message = f"Took {excerpt(top[start])} for column names. If it is data, add a header above it."
+        findings.append(Finding("doubtful_header", None, message))
     if below < len(top) and is_units_row(top[below], top[below + 1 :]):
         findings.append(left_out("units", "units", filled[below], top[below]))
         below += 1
