@@ -99,12 +99,18 @@ def test_errors(y, task, weights, message):
         ([1, 2, 3] * 5, "classification"),
         (pd.Categorical(range(30)), "classification"),
         ([120, 250, 310], "regression"),
+        ([0.5, 1.5] * 5, "regression"),
         (list(range(11)) * 5, "regression"),
         (pl.Series(["$1,200", "$3.50", "7"] * 5), "regression"),
     ],
 )
 def test_guessing_the_task(y, task):
     assert guess_task(y).task == task
+
+
+def test_a_constant_target_has_no_task():
+    with pytest.raises(InputError, match=r"only one value, 5\.5"):
+        guess_task([5.5] * 3)
 
 
 @pytest.mark.parametrize("size", [1e200, 1e-200])

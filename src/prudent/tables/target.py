@@ -68,10 +68,12 @@ def guess_task(y: Any, *, decimal: str | None = None) -> TaskGuess:
         return TaskGuess("classification", f"{origin.name!r} holds categories")
     floats = raw.floats()
     distinct = np.unique(floats[~np.isnan(floats)])
+    if (distinct != np.floor(distinct)).any():
+        if len(distinct) == 1:
+            raise InputError(f"The target {origin.name!r} has only one value, {distinct[0]}.")
+        return TaskGuess("regression", f"{origin.name!r} holds numbers with fractions")
     if len(distinct) <= 2:
         return TaskGuess("classification", f"{origin.name!r} has at most two different values")
-    if (distinct != np.floor(distinct)).any():
-        return TaskGuess("regression", f"{origin.name!r} holds numbers with fractions")
     repeats = 2 * len(distinct) <= len(floats)
     task: Task = "classification" if len(distinct) <= MOST_NUMBERED_CLASSES and repeats else "regression"
     return TaskGuess(task, f"{origin.name!r} holds {len(distinct):,} different whole numbers")
