@@ -16,7 +16,7 @@ from prudent.auto.progress import Progress, Step
 from prudent.auto.verdict import show_score
 from prudent.cli.text import printable, say, sentence
 from prudent.present.summary import METRIC_LABELS, Summary
-from prudent.tables.files import write_csv
+from prudent.tables.files import to_json, write_csv
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def print_summary(summary: Summary) -> None:
 def print_table(frame: pl.DataFrame, as_json: bool) -> None:
     """CSV or JSON, in UTF-8. Only on a terminal are control characters in cells spelled out."""
     if as_json:
-        sys.stdout.buffer.write(f"{frame.write_json()}\n".encode())
+        sys.stdout.buffer.write(f"{to_json(frame)}\n".encode())
     elif sys.stdout.isatty():
         text = io.StringIO()
         write_csv(frame, text)

@@ -1,4 +1,5 @@
 import io
+import json
 from datetime import UTC, date, datetime
 
 import openpyxl
@@ -7,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from prudent import InputError, read_table
-from prudent.tables.files import write_csv, write_table
+from prudent.tables.files import to_json, write_csv, write_table
 
 TABLE = pl.DataFrame(
     {
@@ -58,3 +59,8 @@ def test_what_cannot_be_written_leaves_the_old_file(tmp_path):
         write_table(TABLE, tmp_path / "t.json")
     assert_frame_equal(read_table(tmp_path / "t.xlsx"), TABLE.select("day"))
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_json_holds_bytes_as_text():
+    frame = pl.DataFrame({"key": [b"a"], "keys": [[b"a"]], "tags": [["a"]]})
+    assert json.loads(to_json(frame)) == [{"key": "b'a'", "keys": "[b'a']", "tags": ["a"]}]

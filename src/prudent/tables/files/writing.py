@@ -48,6 +48,12 @@ def write_csv(frame: pl.DataFrame, stream: IO[str] | IO[bytes], separator: str =
         target.write(text.encode() if isinstance(stream, io.BufferedIOBase | io.RawIOBase) else text)
 
 
+def to_json(frame: pl.DataFrame) -> str:
+    """A list of rows. JSON has no bytes, so columns that hold any are written as text."""
+    with_bytes = (column for column in frame if "Binary" in str(column.dtype))
+    return frame.with_columns(map(_as_text, with_bytes)).write_json()
+
+
 def _guard(text: pl.Expr) -> pl.Expr:
     is_formula = text.str.contains(_FORMULA_START) & ~text.str.contains(_SIGNED_NUMBER)
     return pl.when(~is_formula).then(text).otherwise("'" + text)
@@ -55,11 +61,12 @@ def _guard(text: pl.Expr) -> pl.Expr:
 
 def _flatten(frame: pl.DataFrame) -> pl.DataFrame:
     """Columns that only Parquet can hold, as text."""
-    awkward = frame.select(cs.nested() | cs.binary() | cs.duration())
-    return frame.with_columns(
-        pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
-        for column in awkward
-    )
+    return frame.with_columns(map(_as_text, frame.select(cs.nested() | cs.binary() | cs.duration())))
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    cells = column.to_list()
+    return pl.Series(column.name, [None if cell is None else str(cell) for cell in cells], pl.String)
 
 
 def _in_memory(write: Callable[[pl.DataFrame, BinaryIO], None], frame: pl.DataFrame) -> bytes:
