@@ -344,3 +344,10 @@ X = pd.concat([X] * 200)
 schema, values = Schema.learn(X)
 assert schema.encode(X).tobytes() == values.tobytes()
 """)
+
+
+def test_only_columns_that_use_a_decimal_comma_report_it(tmp_path):
+    (path := tmp_path / "t.csv").write_text("price;count\n1,5;3\n2,25;4\n")
+    assert [finding.column for finding in Schema.learn(path)[0].findings if finding.kind == "format"] == [
+        "price"
+    ]

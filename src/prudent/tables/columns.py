@@ -156,14 +156,20 @@ def learn_column(given: Raw, origin: Origin) -> Learned:
             learned.findings.append(Finding("format", origin.name, message))
     else:
         learned = _learn_categories(raw.coded(), origin)
-    learned.findings[:0] = describe_format(format_, origin)
+    learned.findings[:0] = describe_format(format_, given, origin)
     return learned
 
 
-def describe_format(format_: Format | None, origin: Origin) -> list[Finding]:
+def describe_format(format_: Format | None, text: Raw, origin: Origin) -> list[Finding]:
     """A finding, unless the text was written so plainly that nothing had to be decided."""
     if format_ is None or format_ in (NumberFormat(), _AS_PROGRAMS_WRITE, BooleanFormat()):
         return []
+    if (
+        format_ == NumberFormat(",")
+        and isinstance(text, Strings)
+        and not text.cells.str.contains("[.,]").any()
+    ):
+        return []  # The mark is the file's, and this column has no use for it.
     return [Finding("format", origin.name, f"Read as {format_.describe()}.")]
 
 

@@ -150,9 +150,9 @@ def _one_column(cells: Any, role: str, decimal: str | None) -> tuple[Raw, Origin
     return table.column(0), Origin(table.names[0] if table.names else role, decimal=decimal)
 
 
-def _quantities(raw: Raw, origin: Origin, findings: list[Finding]) -> Floats:
-    raw, format_ = interpret(raw, origin)
-    findings += describe_format(format_, origin)
+def _quantities(given: Raw, origin: Origin, findings: list[Finding]) -> Floats:
+    raw, format_ = interpret(given, origin)
+    findings += describe_format(format_, given, origin)
     if isinstance(raw, Times):
         raise _time_error(origin)
     [values] = PLAIN_NUMBERS.encode(raw, origin)
