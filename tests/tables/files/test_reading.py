@@ -63,7 +63,7 @@ def test_the_same_table_however_it_is_saved(saved, variant):
 def test_an_assumed_encoding_is_reported_and_can_be_named(saved):
     with pytest.warns(UserWarning, match="Windows-1252"):
         assert_frame_equal(read_table(saved(CLEAN.encode("cp1252"))), TABLE)
-    assert read_table(saved("a\nЩи\n".encode("cp1251")), encoding="cp1251").item() == "Щи"
+    assert read_table(saved("a,n\nЩи,1\n".encode("cp1251")), encoding="cp1251")["a"][0] == "Щи"
     with pytest.raises(InputError, match="klingon"):
         read_table(saved(CLEAN), encoding="klingon")
 
