@@ -205,6 +205,7 @@ def _lowess_rows(options: Namespace) -> Iterator[list[str]]:
     for name, x, y in _curves(options.tables):
         at = np.unique(x[:2_000])  # statsmodels fits once for each distinct point.
         for share in (0.1, 2 / 3):
+            _our_curve(x, y, share, at, options.threads)  # Loads the compiled code.
             ours, heights = _timed(partial(_our_curve, x, y, share, at, options.threads))
             theirs, expected = _timed(partial(lowess, y, x, share, it=0, delta=0.0, xvals=at))
             ratios.append(theirs / ours)

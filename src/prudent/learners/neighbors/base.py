@@ -1,5 +1,6 @@
 """What nearest neighbours and local models share: finding a row's neighbours, and showing them."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self
@@ -159,8 +160,13 @@ class InstanceLearner(Learner):
         size = max(1, min(self.memory_.batch_size, _NEIGHBORS_PER_BATCH // cost))
         if len(values) <= size:
             return answer(values)
-        batches = [values[start:stop] for start, stop in spans(len(values), size)]
         n_threads = 1 if callable(self.memory_.metric) else thread_count(self.n_jobs)
+        n_batches = (
+            math.ceil(len(values) / (size * n_threads)) * n_threads
+        )  # So that the threads end together.
+        batches = [
+            values[start:stop] for start, stop in spans(len(values), math.ceil(len(values) / n_batches))
+        ]
         return tuple(map(np.concatenate, zip(*map_in_threads(answer, batches, n_threads), strict=True)))
 
     def _feature_weights(self, n_features: int) -> Floats:

@@ -22,7 +22,7 @@ class Curve(NamedTuple):
 
     @classmethod
     def build(cls, x: Floats, y: Floats) -> "Curve":
-        order = x.argsort(kind="stable")
+        order = x.argsort()
         return cls(x[order], y[order])
 
     def heights(self, queries: Floats, k: int) -> Floats:

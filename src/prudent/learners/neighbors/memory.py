@@ -27,6 +27,7 @@ Index: TypeAlias = KDTree | Screen | ManhattanScan | GowerScan | FunctionScan
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 _MOST_COUNTED = 2**53
 _CELLS_PER_BATCH = 10**9
+_FEW_CELLS = 10**5
 _QUERIES_PER_BATCH = 40 * TILE  # They stay in the cache while the points go by.
 
 
@@ -67,7 +68,8 @@ class Memory:
         memory = cls(
             values, training.target[order], given_rows, weights, design, metric, bool(scale), feature_weights
         )
-        vars(memory)["index"] = memory._build_index(deadline)
+        if values.shape[1] != 1:  # For one column, `curve` may be all that is ever needed.
+            vars(memory)["index"] = memory._build_index(deadline)
         return memory
 
     @cached_property
@@ -122,8 +124,9 @@ class Memory:
         """How many queries to give `nearest` at once, so that it is efficient and yet soon returns."""
         if callable(self.metric):
             return 1
-        most = 4 * _QUERIES_PER_BATCH if isinstance(self.index, KDTree) else _QUERIES_PER_BATCH
         cells = len(self.values) * (self.design.width + 8) * (1 if self.metric == "euclidean" else 4)
+        is_quick = isinstance(self.index, KDTree) or cells < _FEW_CELLS
+        most = _QUERIES_PER_BATCH * (4 if is_quick else 1)
         return min(most, TILE * (1 + _CELLS_PER_BATCH // (TILE * cells)))
 
     def nearest(self, values: Floats, k: int) -> tuple[Floats, Ints]:
