@@ -120,6 +120,16 @@ def test_local_lines_follow_a_curved_boundary():
     assert LocalClassifier().fit(X[:1_000], inside[:1_000]).score(X[1_000:], inside[1_000:]) > 0.95
 
 
+@pytest.mark.filterwarnings("error")
+def test_it_converges_on_heavy_tails_and_uneven_weights():
+    for seed in range(18):
+        rng = np.random.default_rng(seed)
+        X = np.sinh(rng.normal(size=(300, 5)) * rng.choice([1, 3, 8]))
+        y = np.digitize(X[:, 0] + rng.normal(size=300) * rng.integers(2), [-1, 0, 1])
+        model = LocalClassifier(n_neighbors=rng.choice([3, 20, 300])).fit(X, y, 10 ** rng.uniform(-6, 6, 300))
+        assert_allclose(model.predict_proba(3 * X[:50]).sum(axis=1), 1)
+
+
 def test_failing_to_converge_is_reported(monkeypatch):
     X, signal = numbers()
     monkeypatch.setattr(logits, "MOST_STEPS", 1)

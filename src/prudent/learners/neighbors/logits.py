@@ -19,6 +19,7 @@ from prudent.learners.neighbors.patches import add_multiple, combine, cut_patch,
 MOST_STEPS = 200
 _TOLERANCE = 1e-9  # On the fall in the loss that the last step promised.
 _SOLVED = 1e-3  # The share of the squared gradient that a Newton step may leave.
+_DAMPING = 1e-8  # The loss is flat, or nearly, along some intercepts: an undamped step there is unbounded.
 _MOST_HALVINGS = 40
 
 
@@ -120,6 +121,7 @@ def _newton_step(
             for rank in range(len(weights)):
                 change[rank] = weights[rank] * chance[rank] * (change[rank] - means[rank])
         _pull(patch, changes, direction, penalty, bent)
+        add_multiple(bent, _DAMPING, direction)
         length = squares / dot(direction, bent)
         if not 0 < length < np.inf:
             break
