@@ -177,6 +177,21 @@ def doubled(_: Any, singles: Any, times: Any) -> Any:
 
 
 @_intrinsic
+def differing_bits(_: Any, singles: Any, other: Any) -> Any:
+    """For each float32 lane, taken as 32 flags, how many differ from those of the float32 `other`."""
+
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        words = ir.VectorType(_INDEX, N_SINGLES)
+        sides = args[0], _converted(context, builder, args[1], other, singles)
+        signature, name = ir.FunctionType(words, [words]), f"llvm.ctpop.v{N_SINGLES}i32"
+        count = cgutils.get_or_insert_function(builder.module, signature, name)
+        differing = builder.xor(*(builder.bitcast(side, words) for side in sides))
+        return builder.sitofp(builder.call(count, [differing]), args[0].type)
+
+    return singles(singles, other), lower
+
+
+@_intrinsic
 def any_of(_: Any, flags: Any) -> Any:
     byte = ir.IntType(N_LANES)
     return types.boolean(flags), lambda _, builder, __, args: cgutils.is_true(

@@ -17,24 +17,32 @@ from prudent.learners.svm.sigmoids import fit_sigmoid, newton_step
 from tests.learners.svm import twins
 
 
+def gaussian_gram(X, gamma):
+    origin = np.zeros(X.shape[1])
+    return GaussianGram(gaussian.as_points(X, origin, gamma), gaussian.metric_of(gamma, len(origin)))
+
+
 @pytest.mark.parametrize(("n_left", "n_right", "width"), [(1, 1, 1), (7, 33, 3), (301, 70, 20), (5, 5, 0)])
-def test_gaussian_values_and_sums(n_left, n_right, width):
+@pytest.mark.parametrize("n_indicators", [0, 1, 70])
+def test_gaussian_values_and_sums(n_left, n_right, width, n_indicators):
     rng = np.random.default_rng(0)
     left, right = rng.normal(size=(n_left, width)), rng.normal(size=(n_right, width))
     right[-1] *= 1e200
+    left, right = (np.c_[side, rng.random((len(side), n_indicators)) < 0.95] for side in (left, right))
     with np.errstate(over="ignore"):
         expected = twins.rbf(left, right, 0.2)
-    points, panels = gaussian.as_points(left, 0, 0.2), gaussian.as_panels(gaussian.as_points(right, 0, 0.2))
-    assert_allclose(gaussian.values(points, panels)[:, :n_right], expected, atol=2e-7)
+    points, others = (gaussian.as_points(side, np.ones(width), 0.2) for side in (left, right))
+    panels, metric = gaussian.as_panels(others), gaussian.metric_of(0.2, width)
+    assert_allclose(gaussian.values(points, panels, metric)[:, :n_right], expected, atol=2e-7)
     weights = csr_array(rng.normal(size=(4, n_left)) * (rng.random((4, n_left)) < [[0], [0.02], [0.5], [1]]))
     terms = gaussian.Terms(weights.indptr.astype(int), weights.indices.astype(int), weights.data)
-    assert_allclose(gaussian.sums(points, terms, panels)[:n_right], (weights @ expected).T, atol=2e-6)
+    assert_allclose(gaussian.sums(points, terms, panels, metric)[:n_right], (weights @ expected).T, atol=2e-6)
 
 
 def test_a_cached_gram_matrix_is_the_same_and_obeys_its_cap():
     rng = np.random.default_rng(0)
     X, rows, weights = rng.normal(size=(200, 130)), rng.permutation(100)[:50], rng.normal(size=50)
-    gram = GaussianGram(gaussian.as_points(X, 0, 0.005))
+    gram = gaussian_gram(X, 0.005)
     assert cached(gram, 4 * 200**2 - 1, 2, Deadline()) is gram
     stored = cached(gram, 4 * 200**2, 2, Deadline())
     assert isinstance(stored, StoredGram)
@@ -50,7 +58,7 @@ def test_smo_takes_the_steps_of_its_twin(seed):
     rng = np.random.default_rng(seed)
     X, target, limits = rng.normal(size=(70, 3)), rng.normal(size=70), rng.uniform(0.1, 1, 70)
     gram, dual = twins.rbf(X, X, 0.5), Dual.of_quantities(target, limits, 0.1)
-    block = Block.of_gaussian(gaussian.as_points(X, 0, 0.5)) if seed % 2 else Block.filled(gram)
+    block = gaussian_gram(X, 0.5).block(np.arange(70)) if seed % 2 else Block.filled(gram)
     assert smo(dual, block, 1e-9, 12) == 12
     assert_allclose(dual.residuals, target - gram @ dual.coefficients, atol=1e-6)
     assert_allclose(dual.coefficients, twins.smo(gram, target, -limits, limits, 0.1, 12), atol=1e-5)
@@ -63,7 +71,7 @@ def problem():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3_000, 2))
     signs = np.sign(X[:, 0] * X[:, 1] + rng.normal(size=len(X)) / 3)
-    return GaussianGram(gaussian.as_points(X, 0, 1)), twins.rbf(X, X, 1), signs
+    return gaussian_gram(X, 1), twins.rbf(X, X, 1), signs
 
 
 def test_the_solution_is_feasible_and_optimal(problem):

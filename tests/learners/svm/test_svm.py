@@ -161,6 +161,12 @@ def test_the_target_s_units_change_nothing():
     assert SVMRegressor().fit(X, np.full(len(X), 7.0)).predict(X[:2]).tolist() == [7, 7]
 
 
+@pytest.mark.parametrize("wild", [1e9, -1e30])
+def test_one_wild_target_does_not_spoil_the_rest(wild):
+    X, signal = curved()
+    assert SVMRegressor().fit(X, np.r_[wild, signal[1:]]).score(X[1:], signal[1:]) > 0.8
+
+
 @pytest.mark.parametrize("learner", [SVMClassifier, SVMRegressor])
 def test_own_and_precomputed_kernels_match_the_built_in_one(learner):
     (X, signal), new = curved(), curved(50, seed=1)[0]
@@ -175,6 +181,14 @@ def test_own_and_precomputed_kernels_match_the_built_in_one(learner):
     assert_allclose(answers(own_kernel, X, new), expected, atol=1e-4)
     assert_allclose(answers("precomputed", own_kernel(X, X), own_kernel(new, X)), expected, atol=1e-4)
     assert cross_val_score(learner(kernel="precomputed"), own_kernel(X, X), y).mean() > 0.6
+
+
+def test_categories_and_blanks_count_as_indicators():
+    frame, signal = loans()
+    built_in, own = (
+        SVMRegressor(kernel=kernel, gamma=0.3, tol=1e-6).fit(frame, signal) for kernel in ("rbf", own_kernel)
+    )
+    assert_allclose(built_in.predict(frame), own.predict(frame), atol=1e-4)
 
 
 def test_files(tmp_path):

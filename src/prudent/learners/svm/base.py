@@ -33,7 +33,7 @@ _OWN_KERNEL = Rule(
 _STEPS, _STEPS_PER_ROW = 20_000_000, 1_000
 _SINGLE_ROUNDING = 2.0**-24
 _TOLERANCES_OF_ROUNDING = 30  # In the worst case, when every coefficient is at its limit.
-_SINGLE_REACH = 1e3  # From the origin, in widths of the kernel.
+_SINGLE_REACH = 1e3  # The range of a column, in widths of the kernel.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -105,7 +105,9 @@ class SupportVectorLearner(Learner):
             features[source].offset for source in design.sources[: design.n_numbers]
         ]
         normals = machines.normals / design.scales
-        shifts = machines.normals @ machines.similarity.origin + normals @ (design.centres + offsets)
+        shifts = machines.normals[:, : design.n_numbers] @ machines.similarity.origin + normals @ (
+            design.centres + offsets
+        )
         return normals, machines.intercepts - shifts
 
     def _intercepts(self) -> Floats:
@@ -127,17 +129,19 @@ class SupportVectorLearner(Learner):
         """How rows become points and are compared, and the matrix of the training rows."""
         if self.kernel == "precomputed":
             design = Design.learn(training.values, training.n_levels, scale=False)
-            return design, self._similarity(1.0, np.zeros(design.width), False), _given_gram(training)
+            return design, self._similarity(1.0, np.zeros(design.n_numbers), False), _given_gram(training)
         design, matrix = training.design(bool(self.scale))
         means, deviations, *_ = moments_of(matrix, training.weights if self.scale else None)
         gamma = self._gamma(means, deviations)
-        origin = means if self.kernel in ("rbf", "linear") else np.zeros(design.width)
+        numbers, origin = matrix[:, : design.n_numbers], means[: design.n_numbers].copy()
+        if self.kernel not in ("rbf", "linear"):
+            origin[:] = 0
         with np.errstate(over="ignore"):
             rounding = _SINGLE_ROUNDING * math.sqrt(np.square(self._limits(training)).sum())
         is_single = (
             self.kernel == "rbf"
             and rounding <= _TOLERANCES_OF_ROUNDING * self.tol * target_size
-            and np.abs(matrix - means).max(initial=0) * math.sqrt(gamma) <= _SINGLE_REACH
+            and np.ptp(numbers, axis=0).max(initial=0) * math.sqrt(gamma) <= _SINGLE_REACH
         )
         return design, self._similarity(gamma, origin, bool(is_single)), matrix
 

@@ -11,7 +11,8 @@ from prudent.core.arrays import Array, Floats, aligned
 from prudent.core.kernels import subroutine, unsigned
 from prudent.learners.svm import gaussian
 
-_NO_POINTS, _NO_PANELS = np.empty((0, 0), np.float32), np.empty((0, 0, 0), np.float32)
+_NOTHING = np.empty(0, np.float32)
+_NO_SOURCE = _NOTHING.reshape(0, 0), _NOTHING.reshape(0, 0, 0), gaussian.Metric(0, 0.0), _NOTHING
 
 
 class Block(NamedTuple):
@@ -22,25 +23,27 @@ class Block(NamedTuple):
     is_filled: Array
     points: Array
     panels: Array
+    metric: gaussian.Metric
     spare: Array
 
     @classmethod
     def filled(cls, values: Array) -> "Block":
         diagonal = values.diagonal().astype(np.float64)
-        return cls(values, diagonal, np.ones(len(values), bool), _NO_POINTS, _NO_PANELS, _NO_POINTS.ravel())
+        return cls(values, diagonal, np.ones(len(values), bool), *_NO_SOURCE)
 
     @classmethod
-    def of_gaussian(cls, points: Array) -> "Block":
+    def of_gaussian(cls, points: Array, metric: gaussian.Metric) -> "Block":
         n_rows, panels = len(points), gaussian.as_panels(points)
         values = aligned((n_rows + 1, len(panels) * gaussian.PANEL), np.float32)
-        return cls(values[:-1], np.ones(n_rows), np.zeros(n_rows, bool), points, panels, values[-1])
+        return cls(values[:-1], np.ones(n_rows), np.zeros(n_rows, bool), points, panels, metric, values[-1])
 
 
 @subroutine
 def fill_row(block: Block, row: int) -> None:
     """By way of a float32 row, so that this also compiles for the float64 blocks that never need it."""
+    point = block.points[row]
     for index in range(len(block.panels)):
-        gaussian.fill_one(block.points[row], block.panels[index], block.spare, index * gaussian.PANEL)
+        gaussian.fill_one(point, block.panels[index], block.metric, block.spare, index * gaussian.PANEL)
     values = block.values[row]
     for place in range(len(values)):
         values[unsigned(place)] = block.spare[unsigned(place)]

@@ -1,7 +1,7 @@
 """Support vector classification, with one machine for each pair of classes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 from typing import Any, ClassVar, Self
@@ -22,7 +22,7 @@ from prudent.learners.svm.fitting import Fitter, Solution
 from prudent.learners.svm.grams import Gram
 from prudent.learners.svm.machines import check_machines, is_moderate, require
 from prudent.learners.svm.probabilities import verdicts, winning_probabilities
-from prudent.learners.svm.sigmoids import fit_sigmoid, held_out_folds
+from prudent.learners.svm.sigmoids import N_FOLDS, fit_sigmoid, held_out_folds
 from prudent.learners.training import Training
 from prudent.tables.target import read_outcomes
 
@@ -72,6 +72,8 @@ class SVMClassifier(Classifier, SupportVectorLearner):
             solution = fitter.fit(dual, own_gram, rows)
             if not self.probability:
                 return solution, (0, 0)
+            if not solution.has_converged:  # Nor will the folds, so they share one allowance.
+                fitter = replace(fitter, most_steps=fitter.most_steps // N_FOLDS)
             scored, values, has_converged = _fair_values(fitter, dual, own_gram, signs, seed)
             solution = solution._replace(has_converged=solution.has_converged and has_converged)
             return solution, fit_sigmoid(values, signs[scored] > 0, weights[rows[scored]])

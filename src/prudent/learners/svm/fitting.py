@@ -50,7 +50,8 @@ class Fitter:
     def fit(self, dual: Dual, gram: Gram, rows: Ints) -> Solution:
         """Solve a fresh dual, in place. `rows` are its rows' places in the training set."""
         target, solver = dual.residuals.copy(), self._solver()
-        tolerance = max(self.tolerance, 1e-13 * np.abs(target).max())  # Rounding hides a smaller gap.
+        typical = np.partition(np.abs(target), len(target) // 2)[len(target) // 2]
+        tolerance = max(self.tolerance, 1e-13 * float(typical))  # Rounding hides a smaller gap.
         if np.isinf(dual.upper).any():
             has_converged = _separate(solver, dual, gram, tolerance)
         else:

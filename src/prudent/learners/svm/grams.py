@@ -50,24 +50,27 @@ class Gram(ABC):
         return None
 
 
+@dataclass(frozen=True, eq=False)
 class GaussianGram(Gram):
     """Of the RBF kernel in float32."""
+
+    metric: gaussian.Metric
 
     @cached_property
     def _panels(self) -> Array:
         return gaussian.as_panels(self.points)
 
     def take(self, rows: Ints) -> Gram:
-        return GaussianGram(self.points.take(rows, axis=0))
+        return GaussianGram(self.points.take(rows, axis=0), self.metric)
 
     def rows(self, rows: Ints) -> Array:
-        return gaussian.values(self.points.take(rows, axis=0), self._panels)
+        return gaussian.values(self.points.take(rows, axis=0), self._panels, self.metric)
 
     def block(self, rows: Ints) -> Block:
         """With many columns, rows computed one by one would each have to fetch all the panels."""
-        return (
-            super().block(rows) if self.type_to_keep() else Block.of_gaussian(self.points.take(rows, axis=0))
-        )
+        if self.type_to_keep():
+            return super().block(rows)
+        return Block.of_gaussian(self.points.take(rows, axis=0), self.metric)
 
     def times(self, rows: Ints, weights: Floats, n_threads: int, deadline: Deadline) -> Floats:
         points, panels = self.points.take(rows, axis=0), self._panels
@@ -75,7 +78,7 @@ class GaussianGram(Gram):
 
         def part(span: tuple[int, int]) -> Floats:
             deadline.check()
-            return gaussian.sums(points, terms, panels[slice(*span)])
+            return gaussian.sums(points, terms, panels[slice(*span)], self.metric)
 
         size = task_size(len(panels), gaussian.PANEL * gaussian.work_of(points), n_threads)
         parts = map_in_threads(part, spans(len(panels), size), n_threads)

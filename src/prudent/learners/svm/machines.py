@@ -87,10 +87,11 @@ class Machines:
             return self.similarity(points, self.normals)
         if not self.similarity.is_single:
             return self._weigh(self.similarity(points, self._points))
+        metric = self.similarity.metric
         if len(points) <= gaussian.TILE:  # Too few to fill a panel, so the support vectors do.
-            return self._weigh(gaussian.values(points, self._panels)[:, : len(self.support)])
+            return self._weigh(gaussian.values(points, self._panels, metric)[:, : len(self.support)])
         terms = gaussian.Terms(self.starts, self.members, self.weights)
-        return gaussian.sums(self._points, terms, gaussian.as_panels(points))[: len(points)]
+        return gaussian.sums(self._points, terms, gaussian.as_panels(points), metric)[: len(points)]
 
     def _weigh(self, kernel_values: Array) -> Floats:
         return np.ascontiguousarray((self.coefficients @ kernel_values.T).T)
@@ -104,7 +105,7 @@ def check_machines(machines: Any, n_levels: Ints, n_machines: int) -> None:
     """Raise InputError unless there are so many machines, and they are safe on such features."""
     require(isinstance(machines, Machines), "machines")
     machines.design.check_fit(n_levels)
-    _check_similarity(machines.similarity, machines.design.width)
+    _check_similarity(machines.similarity, machines.design.n_numbers)
     support, starts, members = machines.support, machines.starts, machines.members
     is_precomputed = machines.similarity.form == "precomputed"
     require(support.ndim == 1 and (support >= 0).all(), "support vectors")
@@ -115,7 +116,7 @@ def check_machines(machines: Any, n_levels: Ints, n_machines: int) -> None:
     if not is_precomputed:
         codes, counts = machines.values[:, n_levels > 0], n_levels[n_levels > 0]
         require(not ((codes < 0) | (codes >= counts)).any(), "support vectors")
-        require(np.isfinite(machines._points).all(), "support vectors")
+        require(np.isfinite(machines._points[:, : machines.design.n_numbers]).all(), "support vectors")
     require(starts.shape == (n_machines + 1,) and members.ndim == 1, "terms")
     require(starts[0] == 0 and starts[-1] == len(members) and (starts[:-1] <= starts[1:]).all(), "terms")
     require(((members >= 0) & (members < len(support))).all(), "terms")
@@ -126,12 +127,12 @@ def check_machines(machines: Any, n_levels: Ints, n_machines: int) -> None:
     require(machines.squared_norms.shape == (n_machines,), "margins")
 
 
-def _check_similarity(similarity: Similarity, width: int) -> None:
+def _check_similarity(similarity: Similarity, n_numbers: int) -> None:
     form = similarity.form
     require(callable(form) or (isinstance(form, str) and form in NAMES), "kernel")
     require(form == "rbf" or not similarity.is_single, "kernel")
     require(0 < similarity.gamma < np.inf and 1 <= similarity.degree <= MOST_DEGREE, "kernel")
-    require(abs(similarity.coef0) < np.inf and similarity.origin.shape == (width,), "kernel")
+    require(abs(similarity.coef0) < np.inf and similarity.origin.shape == (n_numbers,), "kernel")
     require(np.isfinite(similarity.origin).all(), "kernel")
 
 

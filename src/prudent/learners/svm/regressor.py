@@ -35,15 +35,14 @@ class SVMRegressor(Regressor, SupportVectorLearner):
     }
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
-        [mean], [deviation], *_ = moments_of(training.target[:, None], training.weights)
-        deviation = float(deviation) or 1.0
-        unit = deviation if self.scale else 1.0
-        design, similarity, matrix = self._space(training, deviation / unit)
-        dual = Dual.of_quantities((training.target - mean) / unit, self._limits(training), self.epsilon)
+        centre, spread = _centre_and_spread(training)
+        unit = spread if self.scale else 1.0
+        design, similarity, matrix = self._space(training, spread / unit)
+        dual = Dual.of_quantities((training.target - centre) / unit, self._limits(training), self.epsilon)
         found = self._fitter(training, deadline).fit(dual, similarity.gram(matrix), np.arange(len(matrix)))
         in_user_units = found._replace(
             coefficients=found.coefficients * unit,
-            intercept=found.intercept * unit + mean,
+            intercept=found.intercept * unit + centre,
             squared_norm=found.squared_norm * unit**2,
         )
         self._keep(training, design, similarity, [in_user_units])
@@ -79,3 +78,12 @@ class SVMRegressor(Regressor, SupportVectorLearner):
     def margin_(self) -> float:
         """2/‖w‖, in the kernel's space. The wider it is, the flatter the function."""
         return float(self._margins()[0])
+
+
+def _centre_and_spread(training: Training) -> tuple[float, float]:
+    """The target's median and standard deviation, unless a few wild values would make the tube swallow the
+    rest. The spread is then the range of the middle 90%."""
+    [deviation] = moments_of(training.target[:, None], training.weights).deviations
+    ordered, tail = np.sort(training.target), len(training.target) // 20
+    middle = ordered[-1 - tail] - ordered[tail]
+    return float(ordered[len(ordered) // 2]), float(min(deviation, middle or deviation) or 1)

@@ -7,7 +7,7 @@ import numpy as np
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.kernels import kernel
 
-_N_FOLDS = 5
+N_FOLDS = 5
 _ENOUGH_HELD_OUT = 1_000  # Rows of each class.
 _LEAST_SLOPE = 1e-3
 
@@ -15,9 +15,9 @@ _LEAST_SLOPE = 1e-3
 def held_out_folds(signs: Floats, order: Ints) -> list[Ints]:
     """Stratified folds, dealt in this order. Two numbers are soon learned, so a large table needs fewer."""
     sides = [order[signs[order] == sign] for sign in (1, -1)]
-    n_needed = min(_N_FOLDS, -(-_N_FOLDS * _ENOUGH_HELD_OUT // min(map(len, sides))))
+    n_needed = min(N_FOLDS, -(-N_FOLDS * _ENOUGH_HELD_OUT // min(map(len, sides))))
     dealt = np.concatenate([side[: len(side) if len(side) > 1 else 0] for side in sides])  # Never a last row.
-    return [dealt[fold::_N_FOLDS] for fold in range(min(n_needed, len(dealt)))]
+    return [dealt[fold::N_FOLDS] for fold in range(min(n_needed, len(dealt)))]
 
 
 def fit_sigmoid(values: Floats, is_first: Array, weights: Floats) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """The kernel function of an SVM. It is called a similarity here, since a kernel is a compiled loop."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class Similarity:
 
     Attributes:
         form: One of NAMES, or the user's function.
-        origin: Taken from every row, where that changes only rounding and the intercept; otherwise zeros.
+        origin: Taken from each row's numbers, where that changes only rounding and the intercept.
         is_single: Whether it is the RBF kernel, in float32.
     """
 
@@ -36,9 +37,17 @@ class Similarity:
     origin: Floats
     is_single: bool
 
+    @cached_property
+    def metric(self) -> gaussian.Metric:
+        return gaussian.metric_of(self.gamma, len(self.origin))
+
     def points(self, matrix: Floats) -> Array:
         """Rows of the design matrix, as the kernel takes them."""
-        return gaussian.as_points(matrix, self.origin, self.gamma) if self.is_single else matrix - self.origin
+        if self.is_single:
+            return gaussian.as_points(matrix, self.origin, self.gamma)
+        points = matrix.copy()
+        points[:, : len(self.origin)] -= self.origin
+        return points
 
     def gram(self, matrix: Floats) -> Gram:
         """The Gram matrix of the training rows. A precomputed one is `matrix` itself."""
@@ -46,7 +55,7 @@ class Similarity:
             return _checked(StoredGram(np.arange(len(matrix)), matrix))
         points = self.points(matrix)
         if self.is_single:
-            return GaussianGram(points)
+            return GaussianGram(points, self.metric)
         if self.form == "linear":
             self(*[np.abs(points).max(axis=0, keepdims=True)] * 2)  # Raises if any product could overflow.
             return LinearGram(points, self)
