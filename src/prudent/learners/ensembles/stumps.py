@@ -17,8 +17,9 @@ from prudent.core.sorting import PADDING
 from prudent.learners.ensembles import rounds
 from prudent.learners.ensembles.weak import WeakTrees
 from prudent.learners.training import Training
+from prudent.learners.trees.choice import UNSPLIT, Split, set_split
 from prudent.learners.trees.criteria import AMOUNT, COUNT_BITS, MASS, SQUARES, WEIGHT_BITS, Limits, weight_in
-from prudent.learners.trees.depth_first import _NO_SPLIT, Rules, _set_binary, _Split
+from prudent.learners.trees.depth_first import Rules
 from prudent.learners.trees.nodes import LEAF, LIST_HEADER, NODE, Trees, set_node
 from prudent.learners.trees.search import Node, Tally, best_binary_split, new_tally, score_of
 from prudent.tables.bins import Bins
@@ -123,7 +124,7 @@ def _split_root(
     bins: Bins, rows: Array, by_weight: Ints, tally: Tally, work: _Work, nodes: Array, leaves: Floats
 ) -> tuple[int, int]:
     """Write the root, and each class's weight on each side. Returns its feature (or -1) and list's size."""
-    best, limits = _NO_SPLIT, Limits(1, 0, 0.0, 0.0)
+    best, limits = UNSPLIT, Limits(1, 0, 0.0, 0.0)
     width = 2 if len(by_weight) == 2 else len(tally.totals)
     for feature in range(len(bins.codes)):
         n_met = _enter_codes(tally, work, by_weight, width, bins.starts[feature], bins.starts[feature + 1])
@@ -135,10 +136,10 @@ def _split_root(
             tally, node, n_met, bins.is_category[feature], best.merit + _ROUNDING, work.best_order
         )
         if cut:
-            best = _Split(merit, feature, n_met, cut, 2 * weight_in(left) >= weight)
+            best = Split(merit, feature, n_met, cut, 2 * weight_in(left) >= weight)
     if best.feature < 0:
         return -1, 0
-    n_listed = _set_binary(nodes[0], bins, best, 1, work.lists, 0, tally, work)  # type: ignore[arg-type]
+    n_listed = set_split(nodes[0], bins, best, work.best_order, 1, work.lists, 0, tally, work.branches)
     for code in range(bins.starts[best.feature + 1] - bins.starts[best.feature]):
         for label in range(leaves.shape[1]):
             leaves[work.branches[code], label] += work.histogram[label, bins.starts[best.feature] + code]

@@ -10,6 +10,7 @@ from prudent.core.numerics import random_below
 from prudent.core.sorting import PADDING
 from prudent.learners.trees.criteria import GAIN_RATIO, LEVELS_LIKE_A_NUMBER, MASS, weight_in
 from prudent.learners.trees.glance import glance, start_glancing
+from prudent.learners.trees.nodes import Record
 from prudent.learners.trees.search import (
     NO_SPLIT,
     Node,
@@ -19,7 +20,8 @@ from prudent.learners.trees.search import (
     clear,
     multiway_merit,
 )
-from prudent.tables.bins import Bins
+from prudent.learners.trees.splits import set_levels, set_threshold
+from prudent.tables.bins import BLANK, Bins
 
 _NEARLY_ALL = 1 - 1e-12
 
@@ -113,3 +115,31 @@ def _search(
             best = Split(merit, feature, n_met, cut, 2 * weight_in(left) >= weight_in(tally.totals[MASS]))
     clear(tally, node.width, n_met)
     return best, n_met > 1
+
+
+@inline
+def set_split(
+    node: Record,
+    bins: Bins,
+    split: Split,
+    best_order: Ints,
+    child: int,
+    lists: Array,
+    n_listed: int,
+    tally: Tally,
+    branches: Array,
+) -> int:
+    """Write the node, and each code's branch. What the node never met goes with the heavier side."""
+    feature, order, cut = split.feature, best_order[: split.n_met], split.cut
+    flipped = not split.left_is_heavier if bins.is_category[feature] else cut == 1 and order[0] == BLANK
+    for i in range(len(order)):
+        branches[unsigned(order[i])] = (i >= cut) ^ flipped
+    if bins.is_category[feature]:
+        lighter = order[:cut] if flipped else order[cut:]
+        n_codes = bins.starts[feature + 1] - bins.starts[feature]
+        return set_levels(node, feature, n_codes, lighter, child, lists, n_listed, tally.keys)
+    blanks_high = order[-1] == BLANK or (order[0] != BLANK and not split.left_is_heavier)
+    set_threshold(
+        node, bins, feature, order[cut - 1], BLANK if flipped else order[cut], blanks_high or flipped, child
+    )
+    return n_listed

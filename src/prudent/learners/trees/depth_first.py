@@ -9,7 +9,14 @@ from prudent.core.deadline import Deadline
 from prudent.core.kernels import inline, kernel, signed, unsigned
 from prudent.core.numerics import scramble
 from prudent.core.sorting import PADDING, sort_distinct
-from prudent.learners.trees.choice import UNSPLIT, Chooser, Split, best_split, new_chooser, reset_chooser
+from prudent.learners.trees.choice import (
+    UNSPLIT,
+    Chooser,
+    best_split,
+    new_chooser,
+    reset_chooser,
+    set_split,
+)
 from prudent.learners.trees.criteria import (
     WEIGHT_BITS,
     Limits,
@@ -41,8 +48,8 @@ from prudent.learners.trees.search import (
     new_tally,
     score_of,
 )
-from prudent.learners.trees.splits import partition, set_levels, set_threshold
-from prudent.tables.bins import BLANK, Bins
+from prudent.learners.trees.splits import partition
+from prudent.tables.bins import Bins
 
 _ROW_BITS = 32
 _CELLS_PER_CALL = 20_000_000  # Then Python gets a turn, for Ctrl-C and deadlines.
@@ -160,7 +167,8 @@ def _grow_for_a_while(
             set_node(record, LEAF, 0, len(rows), value)
             n_values += value == n_values
         elif split.cut:
-            n_listed = _set_binary(record, bins, split, n_nodes, lists, n_listed, tally, work)
+            order = work.chooser.best_order
+            n_listed = set_split(record, bins, split, order, n_nodes, lists, n_listed, tally, work.branches)
             middle = start + partition(rows, bins.codes[split.feature], work.branches, work.spare_rows)
             _push(work.pending, n_pending, n_nodes + 1, middle, stop, depth + 1)
             _push(work.pending, n_pending + 1, n_nodes, start, middle, depth + 1)
@@ -213,26 +221,6 @@ def _leaf_value(sample: Sample, rows: Array, is_pure: bool, work: _Work, values:
         work.pure_value[label] = n_values
     write_mean(sample, rows, work.masses, values[unsigned(n_values)])
     return n_values
-
-
-@inline
-def _set_binary(
-    node: Array, bins: Bins, split: Split, child: int, lists: Array, n_listed: int, tally: Tally, work: _Work
-) -> int:
-    """Write the node, and each code's branch. What the node never met goes with the heavier side."""
-    feature, order, cut = split.feature, work.chooser.best_order[: split.n_met], split.cut
-    flipped = not split.left_is_heavier if bins.is_category[feature] else cut == 1 and order[0] == BLANK
-    for i in range(len(order)):
-        work.branches[unsigned(order[i])] = (i >= cut) ^ flipped
-    if bins.is_category[feature]:
-        lighter = order[:cut] if flipped else order[cut:]
-        n_codes = bins.starts[feature + 1] - bins.starts[feature]
-        return set_levels(node, feature, n_codes, lighter, child, lists, n_listed, tally.keys)
-    blanks_high = order[-1] == BLANK or (order[0] != BLANK and not split.left_is_heavier)
-    set_threshold(
-        node, bins, feature, order[cut - 1], BLANK if flipped else order[cut], blanks_high or flipped, child
-    )
-    return n_listed
 
 
 @inline
