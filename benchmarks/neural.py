@@ -118,6 +118,10 @@ def _sections(options: Namespace) -> Iterator[Section]:
         for form in options.inputs:
             title = f"Neural net, hidden layers {layers}, batch {batch_size}"
             yield compared(title, contenders, names, form, options.threads)
+            # "One row" above is against the quicker of the peers.
+            yield compared(
+                f"{title}, beside scikit-learn alone", contenders[::2], names[:2], form, options.threads
+            )
 
 
 JOBS = {"neural": _sections}

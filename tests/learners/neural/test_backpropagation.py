@@ -112,6 +112,7 @@ def test_predictions_agree_with_the_twin_for_layers_of_any_size(sizes, embedding
     model, _ = briefly_trained("many classes", X, signal, hidden_layer_sizes=sizes, embeddings=embeddings)
     expected = twin_outputs(model, model.schema_.encode(X), model.weights_.astype(float))
     assert_allclose(model.predict_proba(X)[:, model.class_order_], expected, atol=1e-5)
+    assert_array_equal(model.predict_proba(X[200:201]), model.predict_proba(X)[200:201])
 
 
 @pytest.mark.parametrize(
@@ -160,7 +161,7 @@ def test_an_own_activation_learns_as_the_built_in_one_does():
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
 def test_threads_that_share_each_batch_change_no_bit(solver):
     X, signal = loans_with_many_levels(700)
-    settings = {"hidden_layer_sizes": (150, 100), "batch_size": 250, "solver": solver, "embeddings": True}
+    settings = {"hidden_layer_sizes": (150, 100), "batch_size": 233, "solver": solver, "embeddings": True}
     one, two, five = (briefly_trained("squared", X, signal, n_jobs=n, **settings)[0] for n in (1, 2, 5))
     assert_array_equal(two.weights_, one.weights_)
     assert_array_equal(five.weights_, one.weights_)

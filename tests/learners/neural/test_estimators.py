@@ -156,6 +156,22 @@ def test_stopping_short_is_reported(solver):
     assert not model.converged_
 
 
+def test_a_schedule_too_short_to_level_off_is_reported():
+    with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
+        NeuralRegressor(max_iter=2, random_state=0).fit(*numbers(1000))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_rows", [2, 30, 200, 2000])
+def test_the_defaults_converge(n_rows):
+    assert NeuralRegressor(random_state=0).fit(*numbers(n_rows)).converged_
+
+
+def test_dropout_is_refused_where_it_would_do_nothing():
+    with pytest.raises(InputError, match="need the solver 'adam' or 'sgd'"):
+        NeuralRegressor(solver="lbfgs", dropout=0.1).fit(*numbers())
+
+
 def test_diverging_is_an_error():
     X, signal = numbers()
     with pytest.raises(InputError, match="no longer finite"):
@@ -195,6 +211,7 @@ def test_coefficients_give_the_predictions_in_the_target_s_units():
         lambda net: {"inputs": replace(net.inputs, centres=net.inputs.centres[1:])},
     ],
 )
+@quietly
 def test_a_damaged_network_is_refused(damage):
     model = NeuralRegressor((4,), max_iter=1).fit(*loans())
     model.network_ = replace(model.network_, **damage(model.network_))

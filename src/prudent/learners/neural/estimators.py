@@ -51,7 +51,7 @@ class _Neural(Learner):
     learning_rate_init: float | None = None
     max_iter: int | None = None
     shuffle: bool = True
-    tol: float = 1e-4
+    tol: float | None = None
     momentum: float = 0.9
     nesterovs_momentum: bool = True
     beta_1: float = 0.9
@@ -80,7 +80,7 @@ class _Neural(Learner):
         "learning_rate_init": _CHOSEN | real(above=0),
         "max_iter": _CHOSEN | _COUNT,
         "shuffle": BOOLEAN,
-        "tol": real(at_least=0),
+        "tol": _CHOSEN | real(at_least=0),
         "momentum": _SHARE,
         "nesterovs_momentum": BOOLEAN,
         "beta_1": _SHARE,
@@ -102,11 +102,11 @@ class _Neural(Learner):
             rows, aside = training.hold_out(settings.validation_fraction, seed)
             training, held_out = training.take(rows), training.take(aside) if len(aside) else None
         self.n_classes_, self.target_scaling_ = training.n_classes, target_scaling(training, self.scale)
-        random, n_threads = np.random.default_rng(seed), thread_count(self.n_jobs)
+        random = np.random.default_rng(seed)
         network, validation = self._first_network(training, settings, random), None
         if settings.early_stopping and held_out is not None:
             examples = examples_of(held_out, self.target_scaling_)
-            validation = Validation(network, examples, self._loss(), settings.tempering, n_threads)
+            validation = Validation(network, examples, self._loss(), settings.tempering)
         trainer = self._trainer(network, training, settings, random, deadline)
         with trainer.with_helpers():
             self._keep(network, train(trainer, validation, settings, random))
@@ -190,7 +190,7 @@ class _Neural(Learner):
     def _first_network(self, training: Training, settings: Settings, random: np.random.Generator) -> Network:
         inputs = Inputs.learn(training.values, training.n_levels, self.scale, settings.embeddings)
         sizes = np.append(settings.hidden_layer_sizes, _n_outputs(training.n_classes)).astype(np.int64)
-        return Network.random(inputs, sizes, settings.activation, random)
+        return Network.random(inputs, sizes, settings.activation, len(training.target), random)
 
     def _trainer(
         self,

@@ -16,6 +16,7 @@ from prudent.stats.optimizers.lbfgs import lbfgs
 from prudent.stats.optimizers.randomized import Space, search
 
 _WARM_UP = 0.03
+_LEVEL = 0.05  # Of the first epoch's loss.
 
 
 class _Iteration(NamedTuple):
@@ -78,14 +79,13 @@ def train(
 
 
 def _epochs(trainer: Trainer, settings: Settings, stops_itself: bool) -> Iterator[_Iteration]:
-    """A constant rate has converged when the loss stops falling; a cosine, when it has come down to zero."""
-    patience, n_batches = _Patience(settings), trainer.n_batches
+    """A constant rate has converged when the loss stops falling; a cosine, if it ends on a level stretch."""
+    patience, n_batches, losses = _Patience(settings), trainer.n_batches, []
     for epoch in range(settings.max_iter):
         if settings.learning_rate == "cosine":
-            loss = trainer.epoch(
-                _cosine((epoch + (np.arange(n_batches) + 0.5) / n_batches) / settings.max_iter)
-            )
-            converged = epoch == settings.max_iter - 1
+            progress = (epoch + (np.arange(n_batches) + 0.5) / n_batches) / settings.max_iter
+            losses.append(loss := trainer.epoch(_cosine(progress)))
+            converged = 0 < epoch == settings.max_iter - 1 and losses[-2] - loss <= _LEVEL * losses[0]
         else:
             loss = trainer.epoch(np.ones(n_batches))
             converged = stops_itself and patience.runs_out(loss)

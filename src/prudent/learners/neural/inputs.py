@@ -28,7 +28,8 @@ _SAMPLE = 1024
 _SPREAD_QUANTILE = 0.7  # Of the distances from the median. In a normal column it is one standard deviation.
 _LIMIT = 4.0  # A scaled number approaches this size and never reaches it.
 _TABLE_WIDTH = 8
-_FIRST_FREQUENCY = 0.1
+# In turns per unit of a scaled number. The more rows there are, the finer the detail that they can show.
+_SLOWEST_WAVE, _FASTEST_WAVE, _ROWS_PER_TURN = 0.05, (2, 30), 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +71,11 @@ class Inputs:
         by_kind: list[Any] = [1, self.n_levels, 1, 1 + N_MIXES, np.minimum(self.n_levels, _TABLE_WIDTH)]
         return lay_out_features(self.kinds, self.n_levels, np.choose(self.kinds, by_kind), self.has_flag)
 
-    def first_weights(self, random: np.random.Generator) -> list[Floats]:
+    def first_weights(self, n_rows: int, random: np.random.Generator) -> list[Floats]:
         """Each feature's embedding before training. A category of few levels starts as one-hot."""
+        frequencies = np.geomspace(_SLOWEST_WAVE, np.clip(n_rows / _ROWS_PER_TURN, *_FASTEST_WAVE), N_WAVES)
         return [
-            _first_weights(kind, n_levels, random)
+            _first_weights(kind, n_levels, frequencies, random)
             for kind, n_levels in zip(self.kinds.tolist(), self.n_levels.tolist(), strict=True)
             if kind not in (NUMBER, ONE_HOT)
         ]
@@ -131,14 +133,15 @@ def _summary(values: Floats) -> tuple[Floats, Floats, Array]:
     return medians, distances[columns, -1 - n_beyond], (np.diff(ordered) > 0).sum(axis=1) > 1
 
 
-def _first_weights(kind: int, n_levels: int, random: np.random.Generator) -> Floats:
+def _first_weights(kind: int, n_levels: int, frequencies: Floats, random: np.random.Generator) -> Floats:
     if kind == SCALED:
         return np.ones(1)
     if kind == TABLE:
         # A level that training never meets keeps its zeros, which is how a blank looks.
         return np.eye(n_levels).ravel() if n_levels <= _TABLE_WIDTH else np.zeros(n_levels * _TABLE_WIDTH)
     waves = np.empty((N_WAVES, PER_WAVE))
-    waves[:, FREQUENCY] = random.normal(0, _FIRST_FREQUENCY, N_WAVES)
+    waves[:, FREQUENCY] = frequencies * random.uniform(0.8, 1.25, N_WAVES)
     waves[:, PHASE] = random.random(N_WAVES)
     waves[:, SHARES:] = random.uniform(-1, 1, (N_WAVES, N_MIXES)) / N_WAVES**0.5
+    waves[:, SHARES:] /= 1 + 2 * waves[:, [FREQUENCY]]  # Fast waves start faint, and grow if they help.
     return np.append(1.0, waves)

@@ -15,6 +15,7 @@ from prudent.learners.neural.functions import ACTIVATIONS, IDENTITY, LOGISTIC
 from prudent.learners.neural.inputs import Inputs
 from prudent.learners.neural.layout import Batch, Net, aligned_zeros, lay_out_layers, padded, stride_for
 from prudent.learners.neural.passes import forward
+from prudent.learners.neural.products import OVERHANG
 
 NO_NOISE = np.zeros(0, np.float32)
 _BLOCK = 144
@@ -43,9 +44,11 @@ class Network:
     weights: Array
 
     @classmethod
-    def random(cls, inputs: Inputs, sizes: Ints, activation: Any, random: np.random.Generator) -> "Network":
+    def random(
+        cls, inputs: Inputs, sizes: Ints, activation: Any, n_rows: int, random: np.random.Generator
+    ) -> "Network":
         """Small random weights, by Glorot's rule: signals neither grow nor fade from layer to layer."""
-        parts = inputs.first_weights(random)
+        parts = inputs.first_weights(n_rows, random)
         gain = 2 if isinstance(activation, str) and ACTIVATIONS[activation] == LOGISTIC else 6
         for n_in, n_out in lay_out_layers(inputs.features, sizes)[["n_in", "n_out"]].tolist():
             parts.append(random.uniform(-1, 1, (n_in + 1) * n_out) * (gain / (n_in + n_out)) ** 0.5)
@@ -73,7 +76,7 @@ class Network:
     def new_net(self) -> Net:
         """A copy in the form that kernels take."""
         inputs, last = self.inputs, self.layers[-1]
-        weights = aligned_zeros(last["first"] + (last["n_in"] + 1) * last["step"])
+        weights = aligned_zeros(last["first"] + (last["n_in"] + 1) * last["step"] + OVERHANG)
         weights[self.places()] = self.weights
         activation = IDENTITY if self.own_activation else ACTIVATIONS[self.activation]
         scaling = read_only(inputs.centres), read_only(inputs.factors), inputs.softness

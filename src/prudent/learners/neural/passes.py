@@ -11,8 +11,8 @@ from prudent.core.lanes import N_SINGLES, load, store
 from prudent.core.numerics import random_below
 from prudent.learners.neural.embeddings import embed
 from prudent.learners.neural.functions import activate, every, exp
-from prudent.learners.neural.layout import Batch, Net
-from prudent.learners.neural.products import Matrix, multiply
+from prudent.learners.neural.layout import Batch, Net, Record
+from prudent.learners.neural.products import Matrix, multiply, multiply_one
 
 LOSSES = {"log_loss": 0, "squared_error": 1, "absolute_error": 2}
 LOG_LOSS, SQUARED_ERROR, ABSOLUTE_ERROR = range(3)
@@ -39,13 +39,28 @@ def forward(
         ones = layer.line + layer.n_in
         for place in range(start, stop, N_SINGLES):
             store(values, ones * stride + place, 1.0)
-        weights = Matrix(net.weights, layer.first, 1, layer.step)
-        inputs = Matrix(values, layer.line * stride + start, stride, 1)
-        sums = Matrix(values, (ones + 1) * stride + start, stride, 1)
-        multiply(weights, inputs, sums, layer.n_out, layer.n_in + 1, stop - start, False)
+        _weighted_sums(net.weights, layer, batch, start, stop, len(rows) == 1 and start < stop)
         if index < len(net.layers) - 1:
             for line in range(ones + 1, ones + 1 + layer.n_out):
                 _activate_line(net.activation, batch, line, start, stop, seed)
+
+
+@inline
+def _weighted_sums(
+    weights: Array, layer: Record, batch: Batch, start: int, stop: int, is_alone: bool
+) -> None:
+    values, stride = batch.values, batch.stride
+    inputs, sums = layer.line * stride + start, (layer.line + layer.n_in + 1) * stride + start
+    if is_alone:  # One row would leave 15 of 16 lanes idle, so it takes 16 units at a time.
+        row, matrix = Matrix(values, inputs, 0, stride), Matrix(weights, layer.first, layer.step, 1)
+        multiply_one(row, matrix, batch.deltas, sums, layer.n_in + 1, layer.n_out)
+        for unit in range(layer.n_out):
+            store(values, sums + unit * stride, batch.deltas[unsigned(sums + unit)])
+    else:
+        turned, given = Matrix(weights, layer.first, 1, layer.step), Matrix(values, inputs, stride, 1)
+        multiply(
+            turned, given, Matrix(values, sums, stride, 1), layer.n_out, layer.n_in + 1, stop - start, False
+        )
 
 
 @inline

@@ -9,17 +9,20 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
 
 from prudent.core.arrays import Array
-from prudent.core.kernels import subroutine
-from prudent.core.lanes import N_SINGLES
+from prudent.core.kernels import subroutine, unsigned
+from prudent.core.lanes import N_SINGLES, load, multiply_add, spread, store
 
 # The tile of the product that stays in registers, in rows and in vectors of 16 columns.
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 TILE_ROWS, _TILE_VECTORS = (8, 3) if "+avx512f" in _FEATURES else (4, 1)
+
+OVERHANG = 4 * N_SINGLES
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(ir.FloatType(), N_SINGLES)
@@ -47,6 +50,22 @@ def multiply(
         n_vectors = min(_TILE_VECTORS, (n_columns - column + N_SINGLES - 1) // N_SINGLES)
         for row in range(0, n_rows, TILE_ROWS):
             _tile(left, right, out, row, n_rows - 1, column, n_vectors, n_terms, times_old)
+
+
+@subroutine
+def multiply_one(row: Matrix, right: Matrix, out: Array, start: int, n_terms: int, n_columns: int) -> None:
+    """out[start:] = row @ right, to the same bits as `multiply`. It reads and writes an OVERHANG too far."""
+    for column in range(0, n_columns, OVERHANG):
+        first = second = third = fourth = spread(np.float32(0))
+        for term in range(n_terms):
+            number = row.cells[unsigned(row.first + term * row.column_step)]
+            at = right.first + term * right.row_step + column
+            first = multiply_add(number, load(right.cells, at), first)
+            second = multiply_add(number, load(right.cells, at + N_SINGLES), second)
+            third = multiply_add(number, load(right.cells, at + 2 * N_SINGLES), third)
+            fourth = multiply_add(number, load(right.cells, at + 3 * N_SINGLES), fourth)
+        for index, sums in enumerate((first, second, third, fourth)):
+            store(out, start + column + index * N_SINGLES, sums)
 
 
 @subroutine

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from prudent.core.errors import InputError
+
 SMALL_TABLE = 200
 STOCHASTIC = ("adam", "sgd")
 _ROWS_TO_HOLD_SOME_OUT = 50
@@ -48,6 +50,10 @@ def settings_for(learner: Any, n_rows: int) -> Settings:
     given = {name: value for name, value in given.items() if value is not None}
     if given.get("batch_size") == "auto":
         given["batch_size"] = Settings.batch_size
+    if learner.solver not in STOCHASTIC and (learner.dropout or learner.weight_decay):
+        raise InputError(
+            f"dropout and weight_decay need the solver 'adam' or 'sgd'. With {learner.solver!r}, use alpha."
+        )
     has_extras = learner.extras and learner.solver in STOCHASTIC
     return replace(_for_tables(learner.solver, n_rows, given) if has_extras else Settings(), **given)
 
@@ -62,12 +68,13 @@ def _for_tables(solver: str, n_rows: int, given: dict[str, Any]) -> Settings:
         learning_rate="cosine",
         learning_rate_init=None if solver == "adam" else 0.1,
         max_iter=max_iter,
+        tol=0.0,
         beta_2=0.95,
         early_stopping=n_rows >= _ROWS_TO_HOLD_SOME_OUT,
         n_iter_no_change=max(10, max_iter // 3),
         embeddings=solver == "adam",
-        dropout=0.1,
-        weight_decay=0.2 if solver == "adam" else 0.0,
+        dropout=0.05,
+        weight_decay=0.3 if solver == "adam" else 0.0,
         averaging=True,
         tempering=True,
     )

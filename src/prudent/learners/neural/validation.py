@@ -14,18 +14,16 @@ class Validation:
     """A net grows too sure of itself long before it stops learning which class is likelier. Stopping then
     would waste that, so with `tempering` it is judged, and kept, with its scores shrunk as far as helps."""
 
-    def __init__(
-        self, network: Network, examples: Examples, loss: str, tempering: bool, n_threads: int
-    ) -> None:
+    def __init__(self, network: Network, examples: Examples, loss: str, tempering: bool) -> None:
         self._network, self._net, self._places = network, network.new_net(), network.places()
-        self._examples, self._loss, self._n_threads = examples, loss, n_threads
+        self._examples, self._loss = examples, loss
         self._shares = examples.importance / examples.importance.sum(dtype=float)
         self._tempering, self._sharpness = tempering, 1.0
 
     def judge(self, weights: Array) -> tuple[float, Array]:
         """The mean loss, and the weights that have it."""
         self._net.weights[self._places] = weights
-        outputs = self._network.outputs(self._examples.table, self._n_threads, self._net)
+        outputs = self._network.outputs(self._examples.table, 1, self._net)
         if self._loss != "log_loss":
             errors = np.abs(outputs[:, 0] - self._examples.target)
             return self._mean(errors**2 / 2 if self._loss == "squared_error" else errors), weights
