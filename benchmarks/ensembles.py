@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 
 from benchmarks import linear, tables, trees
@@ -33,12 +34,13 @@ class Model(NamedTuple):
             convert = linear.Model(*self, standardise=True)._converter(X)
         else:
             convert = trees.Trees(*self)._converter(X)
-        model.fit(convert(X), y)
+        with joblib.parallel_config("threading"):  # Its trees release the GIL, so processes only add cost.
+            model.fit(convert(X), y)
         if not kind.startswith("Bagging"):
             certain = np.eye(len(model.classes_))
             return lambda rows: certain[model.predict(convert(rows))]
         if self.module != "prudent":
-            model.n_jobs = 1  # Its processes cost more than they save on predictions.
+            model.n_jobs = 1  # Its pool costs more than it saves on predictions.
         predict = model.predict_proba if has_classes else model.predict
         return lambda rows: predict(convert(rows))
 
