@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
-from prudent.core.threads import map_in_threads, thread_count
+from prudent.core.threads import map_in_threads, spans, thread_count
 from prudent.learners.base import Classifier, seed_from
 from prudent.learners.linear.base import LinearLearner
 from prudent.learners.linear.model import LARGEST, LinearModel
@@ -20,6 +19,7 @@ from prudent.learners.perceptrons.rules import Learned, delta_rule, perceptron_r
 from prudent.learners.training import Training
 from prudent.tables.design import Design
 
+_CELLS_PER_BLOCK = 1 << 15
 _CELLS_TO_CALIBRATE_ON = 20_000
 _ADVICE = {
     "perceptron": "Perhaps no plane separates the classes: prudent.theory.linear_separability tells.",
@@ -158,14 +158,15 @@ def _matrix_of(design: Design, training: Training, centre: bool) -> tuple[Floats
 
     Centring once more removes what rounding left of a large mean. One changed mistake would change all.
     """
-    matrix = np.ones((len(training.target), design.width + 1))
-    matrix[:, :-1] = design.transform(training.values)
-    centres = np.zeros(design.width)
-    if centre and design.n_numbers:
-        numbers = matrix[:, : design.n_numbers]
-        centres[: design.n_numbers] = np.average(numbers, axis=0, weights=training.weights)
-        numbers -= centres[: design.n_numbers]
-    return matrix, centres
+    matrix = np.empty((len(training.target), design.width + 1))
+    for start, stop in spans(len(matrix), 1 + _CELLS_PER_BLOCK // matrix.shape[1]):
+        matrix[start:stop, :-1] = design.transform(training.values[start:stop])
+    matrix[:, -1] = 1
+    centres, weights = np.zeros(design.width + 1), training.relative_weights()
+    if centre:
+        centres[: design.n_numbers] = weights @ matrix[:, : design.n_numbers] / weights.sum()
+        matrix -= centres
+    return matrix, centres[:-1]
 
 
 def _sharpness(matrix: Floats, weights: Floats, labels: Ints, training: Training) -> float:
@@ -173,18 +174,20 @@ def _sharpness(matrix: Floats, weights: Floats, labels: Ints, training: Training
 
     One imagined row, shared among the classes, keeps it finite where the sums separate them.
     """
-    rows = np.random.default_rng(0).permutation(len(matrix))[
-        : max(2_000, _CELLS_TO_CALIBRATE_ON // len(weights))
-    ]
-    sums, shares = weights @ matrix[rows].T, training.relative_weights()[rows]
+    n_wanted = min(len(matrix), max(2_000, _CELLS_TO_CALIBRATE_ON // len(weights)))
+    rows = np.random.default_rng(0).choice(len(matrix), n_wanted, replace=False, shuffle=False)
+    sums, shares = (weights @ matrix.T).take(rows, axis=1), training.relative_weights()[rows]
     size = np.abs(sums).max()
     if size < 1e-50:
         return 1.0
     n_rows = max(2.0, training.row_weights().sum())
     observed = (n_rows * sums[labels[rows], np.arange(len(rows))] + sums.mean(axis=0)) / (n_rows + 1)
+    leads = sums.max(axis=0)
+    behind, wanted = (sums - leads) / size, shares @ (observed - leads) / size
     low, high = -10.0, 30.0
-    for _ in range(16):
+    for _ in range(12):
         middle = (low + high) / 2
-        expected = (softmax(sums * (2**middle / size), axis=0) * sums).sum(axis=0)
-        low, high = (middle, high) if shares @ (observed - expected) > 0 else (low, middle)
+        odds = np.exp(np.maximum(2**middle * behind, -50))
+        expected = (odds * behind).sum(axis=0) / odds.sum(axis=0)
+        low, high = (middle, high) if wanted > shares @ expected else (low, middle)
     return float(2**high / size)
