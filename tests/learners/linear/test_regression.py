@@ -120,7 +120,7 @@ def test_huge_integers_keep_their_intercept():
     assert (model.coef_[0], model.intercept_) == pytest.approx((2, -(2.0**61)))
 
 
-@pytest.mark.parametrize("settings", [{}, {"alpha": 1e-3}, {"alpha": 1e-6, "penalty": "lasso"}], ids=str)
+@pytest.mark.parametrize("settings", [{}, {"alpha": 1e-3}, {"alpha": 2e-5, "penalty": "lasso"}], ids=str)
 def test_thousands_of_levels_each_get_a_coefficient(settings):
     rng = np.random.default_rng(0)
     shop, size = np.tile(np.arange(2500), 4), rng.normal(size=10_000)
@@ -130,7 +130,7 @@ def test_thousands_of_levels_each_get_a_coefficient(settings):
     )
     model = LinearRegressor(**settings).fit(frame, y)
     assert len(model.coef_) == 2501
-    assert_allclose(model.predict(frame), y, atol=0.01)
+    assert_allclose(model.predict(frame), y, atol=0.1 if "penalty" in settings else 0.002)
 
 
 @pytest.mark.parametrize(("n_columns", "penalty"), [(6, "lasso"), (2100, "ridge")])

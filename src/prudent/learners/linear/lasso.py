@@ -4,12 +4,13 @@ import numpy as np
 
 from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError
-from prudent.core.kernels import kernel
+from prudent.core.kernels import kernel, subroutine
 from prudent.learners.linear.least_squares import LeastSquares
 
 MOST_IN_PLAY = 8192
 _FIRST_IN_PLAY = 256
 _TOLERANCE = 1e-9  # Of the target's length.
+_MOST_REPEATS = 1e5  # More would magnify rounding errors.
 _PRODUCTS_PER_CALL = 1 << 27
 
 
@@ -53,30 +54,59 @@ def _descend(
     max_iter: int,
 ) -> bool:
     gram, per_call = np.ascontiguousarray(gram), 1 + _PRODUCTS_PER_CALL // gram.size
+    moves, falls = np.empty((2, len(gram)))
     for done in range(0, max_iter, per_call):
         problem.deadline.check()
-        if _sweep(gram, descent, penalties, coefficients, tolerance, min(per_call, max_iter - done)):
+        n_sweeps = min(per_call, max_iter - done)
+        if _sweep(gram, descent, penalties, coefficients, moves, falls, tolerance, n_sweeps):
             return True
     return False
 
 
 @kernel
 def _sweep(
-    gram: Floats, descent: Floats, penalties: Floats, coefficients: Floats, tolerance: float, n_sweeps: int
+    gram: Floats,
+    descent: Floats,
+    penalties: Floats,
+    coefficients: Floats,
+    moves: Floats,
+    falls: Floats,
+    tolerance: float,
+    n_sweeps: int,
 ) -> bool:
     """Give each coefficient in turn its best value, until none moves the fit by more than `tolerance`."""
     for _ in range(n_sweeps):
-        largest = 0.0
+        largest, falls[:] = 0.0, 0.0
         for column in range(len(gram)):
             square = gram[column, column]
-            pull = descent[column] + square * coefficients[column]
+            pull = descent[column] - falls[column] + square * coefficients[column]
             best = (pull - max(-penalties[column], min(pull, penalties[column]))) / square
             move = best - coefficients[column]
-            if move != 0:
-                coefficients[column] = best
-                largest = max(largest, move * move * square)
-                for other in range(len(gram)):
-                    descent[other] -= move * gram[column, other]
+            coefficients[column], moves[column] = best, move
+            largest = max(largest, move * move * square)
+            for other in range(len(gram) if move != 0 else 0):
+                falls[other] += move * gram[column, other]
+        repeats = _useful_repeats(descent, penalties, coefficients, moves, falls)
+        for column in range(len(gram)):
+            coefficients[column] += repeats * moves[column]
+            descent[column] -= (1 + repeats) * falls[column]
         if largest <= tolerance**2:
             return True
     return False
+
+
+@subroutine
+def _useful_repeats(
+    descent: Floats, penalties: Floats, coefficients: Floats, moves: Floats, falls: Floats
+) -> float:
+    """Along collinear columns, sweep after sweep makes the same small moves. This is how many more times
+    making them would lower the loss, short of a coefficient changing sign; or 0 if that is not worth it."""
+    slope, curvature, most = 0.0, 0.0, _MOST_REPEATS
+    for column in range(len(moves)):
+        move, coefficient = moves[column], coefficients[column]
+        slope += move * (descent[column] - falls[column] - penalties[column] * np.sign(coefficient))
+        curvature += move * falls[column]
+        if move != 0 and penalties[column] > 0 and move * coefficient <= 0:
+            most = min(most, -coefficient / move)
+    repeats = min(most, slope / max(curvature, 1e-300))
+    return repeats if repeats > 2 else 0.0
