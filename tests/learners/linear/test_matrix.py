@@ -37,8 +37,9 @@ def test_every_product_is_numpy_s(levels, degree, order):
     vectors, weights = rng.normal(size=(3, matrix.width)), rng.random((3, 300))
     rows, chosen = np.arange(1, 300, 2), np.arange(0, matrix.width, 2)
     for found, expected in [
-        (matrix.written_out(0, 300), plain),
-        (matrix.columns(chosen).written_out(0, 300), plain[:, chosen]),
+        (matrix.written_out(), plain),
+        (matrix.columns(chosen).written_out(), plain[:, chosen]),
+        (Matrix.of(design, values, degree, part=slice(7, 90)).written_out(), plain[7:90]),
         (matrix.times(vectors), vectors @ plain.T),
         (matrix.sums(weights), weights @ plain),
         (matrix.squares(weights), weights @ plain**2),

@@ -99,7 +99,7 @@ def test_the_lasso_agrees_with_scikit_learn(n_columns, alpha, fit_intercept):
 
 @pytest.mark.parametrize("gap", [1e-3, 1e-5, 1e-8])
 def test_columns_that_nearly_agree_are_told_apart(gap):
-    first, difference = np.random.default_rng(0).normal(size=(2, 500))
+    first, difference = np.random.default_rng(0).normal(size=(2, 9000))
     model = LinearRegressor().fit(np.c_[first, first + gap * difference, first], difference)
     assert_allclose(model.coef_ * gap, [-0.5, 1, -0.5], rtol=1e-5)
 

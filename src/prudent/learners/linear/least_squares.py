@@ -1,5 +1,6 @@
 """Least squares with a ridge penalty, by the quickest of three ways that is accurate."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,17 +16,18 @@ WIDEST_GRAM = 2048
 _WEAK_PIVOT = 1e-9  # The share of a column's square that the other columns must leave unexplained.
 _SAFE_PIVOT = 1e-3  # Above this, rounding costs too few digits to be worth a refinement.
 _NEGLIGIBLE = 1e-11  # A combination of columns that is this short, relative to them, counts as zero.
-_CELLS_PER_BLOCK = 1 << 21
+_ROWS_PER_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
     """Minimise sum(weights * (target - matrix @ b)²) + alpha * sum((units * b)²).
 
-    Where many b do that equally well, the answer is the one with the least sum((units * b)²).
+    Where many b do that equally well, the answer is the one with the least sum((units * b)²). The matrix
+    is made a block of rows at a time, which keeps it in the cache and saves a copy of the table.
     """
 
-    matrix: Matrix
+    matrix_of: Callable[[slice], Matrix]
     target: Floats
     weights: Floats
     alpha: float
@@ -34,27 +36,30 @@ class LeastSquares:
 
     def solve(self, max_iter: int) -> tuple[Floats, bool]:
         """The coefficients, and whether they converged."""
-        if self.matrix.width > WIDEST_GRAM:
+        width = len(self.units)
+        if width > WIDEST_GRAM:
             return self._by_iteration(max_iter)
-        gram = self.matrix.gram(self.weights, self.deadline)
+        gram, descent = np.zeros((width, width)), np.zeros(width)
+        for matrix, target, weights in self._blocks():
+            gram += matrix.gram(weights, self.deadline)
+            descent += matrix.descent(target, weights, np.zeros(width))
         gram.flat[:: len(gram) + 1] += self._penalties
         lengths = _lengths(gram.diagonal())
-        coefficients, free = self._by_cholesky(gram, lengths) or self._by_rotation(lengths)
+        coefficients, free = self._by_cholesky(gram, descent, lengths) or self._by_rotation(lengths)
         return self._shortest(coefficients, free), True
 
-    def descent(self, coefficients: Floats | None = None) -> Floats:
-        """Minus half the gradient of the squared errors, at these coefficients or at zero."""
-        errors = self.target if coefficients is None else self.target - self._fitted(coefficients)
-        return np.asarray(self.matrix.sums((self.weights * errors)[None])[0])
+    def _blocks(self, rows_per_term: int = 64) -> Iterator[tuple[Matrix, Floats, Floats]]:
+        """Each block costs a few passes over a square of the terms, so wide blocks must be long too."""
+        size = max(_ROWS_PER_BLOCK, rows_per_term * len(self.units))
+        for start, stop in spans(len(self.target), size):
+            self.deadline.check()
+            yield self.matrix_of(slice(start, stop)), self.target[start:stop], self.weights[start:stop]
 
     @property
     def _penalties(self) -> Floats:
         return self.alpha * self.units**2
 
-    def _fitted(self, coefficients: Floats) -> Floats:
-        return np.asarray(self.matrix.times(coefficients[None])[0])
-
-    def _by_cholesky(self, gram: Floats, lengths: Floats) -> tuple[Floats, Floats] | None:
+    def _by_cholesky(self, gram: Floats, descent: Floats, lengths: Floats) -> tuple[Floats, Floats] | None:
         """The normal equations: a solution, and the directions in which it is free.
 
         Pivoting sets aside the columns that the others seem to explain. But the Gram matrix has only
@@ -71,24 +76,27 @@ class LeastSquares:
             if not self._changes_nothing(free):
                 return None
         for step in range(1 if triangle[-1, -1] ** 2 > _SAFE_PIVOT else 4):
-            rest = self.descent(coefficients if step else None) - self._penalties * coefficients
-            coefficients[kept] += lapack.dpotrs(triangle, (rest / lengths)[kept])[0] / lengths[kept]
+            if step:
+                descent = -self._penalties * coefficients
+                for matrix, target, weights in self._blocks():
+                    descent += matrix.descent(target, weights, coefficients)
+            coefficients[kept] += lapack.dpotrs(triangle, (descent / lengths)[kept])[0] / lengths[kept]
         return coefficients, free
 
     def _changes_nothing(self, directions: Floats) -> bool:
         """One irregular mix of the directions stands for them all."""
         mix = directions @ np.sqrt(np.arange(2, directions.shape[1] + 2))
-        change = self.weights @ self._fitted(mix) ** 2 + self._penalties @ mix**2
+        change = self._penalties @ mix**2
+        for matrix, _, weights in self._blocks():
+            change += weights @ matrix.times(mix[None])[0] ** 2
         return bool(change <= (_NEGLIGIBLE * directions.shape[1]) ** 2)
 
     def _by_rotation(self, lengths: Floats) -> tuple[Floats, Floats]:
         """QR, a block of rows at a time, and then an SVD of its triangle. No digits are lost to squaring."""
-        width = self.matrix.width
+        width = len(lengths)
         triangle = np.column_stack([np.diag(np.sqrt(self._penalties) / lengths), np.zeros(width)])
-        for start, stop in spans(len(self.matrix), _CELLS_PER_BLOCK // width):
-            self.deadline.check()
-            rows = np.column_stack([self.matrix.written_out(start, stop) / lengths, self.target[start:stop]])
-            rows *= np.sqrt(self.weights[start:stop, None])
+        for matrix, target, weights in self._blocks(rows_per_term=1):
+            rows = np.column_stack([matrix.written_out() / lengths, target]) * np.sqrt(weights[:, None])
             triangle = qr(np.vstack([rows, triangle]), mode="r", check_finite=False)[0][:width]
         left, sizes, right = np.linalg.svd(triangle[:, :-1])
         rank = np.count_nonzero(sizes > sizes[0] * 1e-13)
@@ -103,18 +111,15 @@ class LeastSquares:
 
     def _by_iteration(self, max_iter: int) -> tuple[Floats, bool]:
         """Memory grows only with the width. Ties go to the least coefficients in units of column length."""
-        penalties = self._penalties
-        diagonal = _lengths(self.matrix.squares(self.weights[None])[0] + penalties) ** 2
+        matrix, penalties, zeros = self.matrix_of(slice(None)), self._penalties, np.zeros(len(self.units))
+        diagonal = _lengths(matrix.squares(self.weights[None])[0] + penalties) ** 2
 
         def multiply(vector: Floats) -> Floats:
             self.deadline.check()
-            return np.asarray(
-                self.matrix.sums((self.weights * self._fitted(vector))[None])[0] + penalties * vector
-            )
+            return np.asarray(matrix.sums(self.weights * matrix.times(vector[None]))[0] + penalties * vector)
 
-        return conjugate_gradients(
-            multiply, lambda vector: vector / diagonal, self.descent(), 1e-10, max_iter
-        )
+        descent = matrix.descent(self.target, self.weights, zeros)
+        return conjugate_gradients(multiply, lambda vector: vector / diagonal, descent, 1e-10, max_iter)
 
 
 def _lengths(squares: Floats) -> Floats:

@@ -56,7 +56,7 @@ class LogisticClassifier(Classifier, LinearLearner):
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         design = self._design(training, centre=self.fit_intercept)
-        matrix, constant = Matrix.of(design, training.values), design.n_numbers
+        matrix, constant = Matrix.of(design, training.values, intercept=self.fit_intercept), design.n_numbers
         weights = training.row_weights()
         totals = np.bincount(training.target, weights, training.n_classes)
         present = np.flatnonzero(totals)
@@ -66,8 +66,6 @@ class LogisticClassifier(Classifier, LinearLearner):
         if self.fit_intercept:
             logs = np.log(totals[present])
             coefficients[present, constant] = logs - (logs[0] if len(present) == 2 else logs.mean())
-        else:
-            matrix.dense[:, constant] = 0
         losses: list[float] = []
         if len(present) > 1:
             target = training.target if totals.all() else present.searchsorted(training.target)

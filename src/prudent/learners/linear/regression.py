@@ -1,6 +1,7 @@
 """Constant, linear and polynomial least squares, with a ridge or lasso penalty."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -65,14 +66,12 @@ class LinearRegressor(Regressor, LinearLearner):
                 f"{MOST_TERMS:,} terms. Lower the degree, or give fewer columns."
             )
         weights = training.row_weights()
-        mean = float(weights @ training.target / weights.sum()) if self.fit_intercept else 0.0
+        mean = float(np.average(training.target, weights=training.weights)) if self.fit_intercept else 0.0
         units = self._units(design, degree)
         coefficients, self.n_iter_ = np.zeros(len(units)), 1
         if self.degree:
-            matrix = Matrix.of(design, training.values, degree)
-            if not self.fit_intercept:
-                matrix.dense[:, n_terms - 1] = 0
-            problem = LeastSquares(matrix, training.target - mean, weights, self.alpha, units, deadline)
+            matrix_of = partial(Matrix.of, design, training.values, degree, self.fit_intercept)
+            problem = LeastSquares(matrix_of, training.target - mean, weights, self.alpha, units, deadline)
             solve = lasso if self.penalty == "lasso" and self.alpha else LeastSquares.solve
             coefficients, converged = solve(problem, self.max_iter)
             self._warn_unless(converged, "raise alpha")
