@@ -72,9 +72,9 @@ class Training:
             self._designs[scale] = design, design.transform(self.values)
         return self._designs[scale]
 
-    def row_weights(self) -> Floats:
-        """A new array of the weights, or of ones."""
-        return np.ones(len(self.target)) if self.weights is None else np.array(self.weights)
+    def row_weights(self, part: slice = slice(None)) -> Floats:
+        """A new array of these rows' weights, or of ones."""
+        return np.ones(len(self.target[part])) if self.weights is None else np.array(self.weights[part])
 
     def relative_weights(self) -> Floats:
         """A new array of weights whose greatest is 1, or just under, so that their sums can't overflow."""

@@ -36,7 +36,7 @@ def moments_of(values: Floats, weights: Floats | None = None) -> Moments:
 
 def moments_by_group(values: Floats, weights: Floats | None, groups: Ints, n_groups: int) -> Moments:
     """Sums are taken about the first row. If they cancel or overflow, then again about the means."""
-    shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    shares = np.array([1 / len(values)]) if weights is None else weights / weights.sum()
     origins, units = np.where(np.isnan(values[0]), 0, values[0]), np.ones(1)
     for _ in range(2):
         lows, highs, n_blanks, known, sums, squares = _sums(values, shares, groups, n_groups, origins, units)
@@ -66,18 +66,28 @@ def _sums(
     frame[0, :, :n_columns], frame[1, :, :n_columns] = origins, 1 / units
     sums = aligned((n_groups, width // N_LANES, _STEP), np.float64)
     sums[:] = _NO_ROWS
-    _add_rows(cells, row_step, places, shares, read_only(np.ascontiguousarray(groups)), frame, sums)
+    _add_rows(
+        cells, len(values), row_step, places, shares, read_only(np.ascontiguousarray(groups)), frame, sums
+    )
     by_kind = sums.reshape(n_groups, -1, 6, N_LANES).transpose(2, 0, 1, 3)
     return by_kind.reshape(6, n_groups, width)[..., :n_columns]
 
 
 @kernel
 def _add_rows(
-    cells: Floats, row_step: int, places: Ints, shares: Floats, groups: Ints, frame: Floats, sums: Floats
+    cells: Floats,
+    n_rows: int,
+    row_step: int,
+    places: Ints,
+    shares: Floats,
+    groups: Ints,
+    frame: Floats,
+    sums: Floats,
 ) -> None:
     """Eight columns at a time, and rows in order, so that either layout gives the same last bit."""
-    for row in range(len(shares)):
-        given, share, group = cells[row * row_step :], shares[row], groups[row] if len(groups) else 0
+    for row in range(n_rows):
+        given = cells[row * row_step :]
+        share, group = shares[row if len(shares) > 1 else 0], groups[row] if len(groups) else 0
         origins, factors, totals = frame[0, group], frame[1, group], sums[group]
         for column in range(0, len(places), N_LANES):
             found, at = gather(given, places, column), column * (_STEP // N_LANES)

@@ -19,12 +19,12 @@ def lasso(problem: LeastSquares, max_iter: int) -> tuple[Floats, bool]:
 
     A column comes into play when the slope of the error along it is steeper than its penalty.
     """
-    matrix, weights = problem.matrix_of(slice(None)), problem.weights
+    matrix, target, weights = problem.rows_of(slice(None))
     penalties = problem.alpha * weights.sum() * problem.units
-    tolerance = _TOLERANCE * float(weights @ problem.target**2) ** 0.5
+    tolerance = _TOLERANCE * float(weights @ target**2) ** 0.5
     coefficients, in_play = np.zeros(matrix.width), np.zeros(0, np.int64)
     while True:
-        descent = matrix.descent(problem.target, weights, coefficients)
+        descent = matrix.descent(target, weights, coefficients)
         excess = np.abs(descent) - penalties
         excess[in_play] = 0
         joining = np.argsort(-excess)[: min(np.count_nonzero(excess > 0), max(_FIRST_IN_PLAY, len(in_play)))]

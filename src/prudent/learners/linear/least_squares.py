@@ -18,6 +18,8 @@ _SAFE_PIVOT = 1e-3  # Above this, rounding costs too few digits to be worth a re
 _NEGLIGIBLE = 1e-11  # A combination of columns that is this short, relative to them, counts as zero.
 _ROWS_PER_BLOCK = 4096
 
+Rows = tuple[Matrix, Floats, Floats]  # With their target and weights.
+
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
@@ -27,9 +29,8 @@ class LeastSquares:
     is made a block of rows at a time, which keeps it in the cache and saves a copy of the table.
     """
 
-    matrix_of: Callable[[slice], Matrix]
-    target: Floats
-    weights: Floats
+    rows_of: Callable[[slice], Rows]
+    n_rows: int
     alpha: float
     units: Floats
     deadline: Deadline
@@ -48,12 +49,12 @@ class LeastSquares:
         coefficients, free = self._by_cholesky(gram, descent, lengths) or self._by_rotation(lengths)
         return self._shortest(coefficients, free), True
 
-    def _blocks(self, rows_per_term: int = 64) -> Iterator[tuple[Matrix, Floats, Floats]]:
+    def _blocks(self, rows_per_term: int = 64) -> Iterator[Rows]:
         """Each block costs a few passes over a square of the terms, so wide blocks must be long too."""
         size = max(_ROWS_PER_BLOCK, rows_per_term * len(self.units))
-        for start, stop in spans(len(self.target), size):
+        for start, stop in spans(self.n_rows, size):
             self.deadline.check()
-            yield self.matrix_of(slice(start, stop)), self.target[start:stop], self.weights[start:stop]
+            yield self.rows_of(slice(start, stop))
 
     @property
     def _penalties(self) -> Floats:
@@ -111,14 +112,14 @@ class LeastSquares:
 
     def _by_iteration(self, max_iter: int) -> tuple[Floats, bool]:
         """Memory grows only with the width. Ties go to the least coefficients in units of column length."""
-        matrix, penalties, zeros = self.matrix_of(slice(None)), self._penalties, np.zeros(len(self.units))
-        diagonal = _lengths(matrix.squares(self.weights[None])[0] + penalties) ** 2
+        (matrix, target, weights), penalties = self.rows_of(slice(None)), self._penalties
+        diagonal = _lengths(matrix.squares(weights[None])[0] + penalties) ** 2
 
         def multiply(vector: Floats) -> Floats:
             self.deadline.check()
-            return np.asarray(matrix.sums(self.weights * matrix.times(vector[None]))[0] + penalties * vector)
+            return np.asarray(matrix.sums(weights * matrix.times(vector[None]))[0] + penalties * vector)
 
-        descent = matrix.descent(self.target, self.weights, zeros)
+        descent = matrix.descent(target, weights, np.zeros(matrix.width))
         return conjugate_gradients(multiply, lambda vector: vector / diagonal, descent, 1e-10, max_iter)
 
 

@@ -1,7 +1,6 @@
 """Constant, linear and polynomial least squares, with a ridge or lasso penalty."""
 
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from prudent.core.errors import InputError
 from prudent.learners.base import Regressor
 from prudent.learners.linear.base import LinearLearner
 from prudent.learners.linear.lasso import lasso
-from prudent.learners.linear.least_squares import LeastSquares
+from prudent.learners.linear.least_squares import LeastSquares, Rows
 from prudent.learners.linear.matrix import Matrix
 from prudent.learners.linear.model import MOST_TERMS, LinearModel
 from prudent.learners.linear.terms import count_terms
@@ -65,13 +64,16 @@ class LinearRegressor(Regressor, LinearLearner):
                 f"A polynomial of degree {degree} in {design.n_numbers:,} numbers has more than "
                 f"{MOST_TERMS:,} terms. Lower the degree, or give fewer columns."
             )
-        weights = training.row_weights()
         mean = float(np.average(training.target, weights=training.weights)) if self.fit_intercept else 0.0
+
+        def rows_of(part: slice) -> Rows:
+            matrix = Matrix.of(design, training.values, degree, self.fit_intercept, part)
+            return matrix, training.target[part] - mean, training.row_weights(part)
+
         units = self._units(design, degree)
         coefficients, self.n_iter_ = np.zeros(len(units)), 1
         if self.degree:
-            matrix_of = partial(Matrix.of, design, training.values, degree, self.fit_intercept)
-            problem = LeastSquares(matrix_of, training.target - mean, weights, self.alpha, units, deadline)
+            problem = LeastSquares(rows_of, len(training.target), self.alpha, units, deadline)
             solve = lasso if self.penalty == "lasso" and self.alpha else LeastSquares.solve
             coefficients, converged = solve(problem, self.max_iter)
             self._warn_unless(converged, "raise alpha")
