@@ -77,9 +77,9 @@ _RUNS = [
     (1, False, 2, "frames", ["german_credit", "ames", "kr_vs_kp", "telco_churn"]),
     (1, False, 1, "frames", ["california_housing", "adult"]),
     (100, False, 2, "arrays", ["concrete", "segment", "spambase", "magic"]),
-    (100, False, 2, "frames", ["german_credit", "ames", "kr_vs_kp"]),
+    (100, False, 2, "frames", ["german_credit", "telco_churn"]),
     (1, True, 2, "arrays", ["segment", "spambase"]),
-    (1, True, 2, "frames", ["german_credit", "kr_vs_kp"]),
+    (1, True, 2, "frames", ["german_credit", "telco_churn"]),
     (100, True, 2, "arrays", ["segment", "spambase"]),
 ]
 

@@ -27,6 +27,7 @@ from prudent.learners.training import Training
 from prudent.tables.target import read_outcomes
 
 _NO_SIGMOIDS = np.empty((0, 0))
+_FEWEST_THREADED = 700  # Rows of a machine. With fewer, threads mostly wait for Python.
 
 
 def _gives_probabilities(model: "SVMClassifier") -> bool:
@@ -78,7 +79,8 @@ class SVMClassifier(Classifier, SupportVectorLearner):
             solution = solution._replace(has_converged=solution.has_converged and has_converged)
             return solution, fit_sigmoid(values, signs[scored] > 0, weights[rows[scored]])
 
-        fits = fitter.map(fit_pair, list(combinations(by_class, 2)))
+        in_threads = 2 * len(matrix) >= _FEWEST_THREADED * len(by_class)
+        fits = fitter.map(fit_pair, list(combinations(by_class, 2)), in_threads)
         self._keep(training, design, similarity, [solution for solution, _ in fits])
         sigmoids = np.reshape([sigmoid for _, sigmoid in fits], (-1, 2)).T
         self.sigmoids_: Floats = np.array(sigmoids if self.probability else _NO_SIGMOIDS, float, order="C")
@@ -195,7 +197,7 @@ def _fair_values(
     A class's only row can't be held out, and keeps the value that it has.
     """
     folds = held_out_folds(signs, np.random.default_rng(seed).permutation(len(signs)))
-    in_threads = not isinstance(gram, StoredGram)  # Folds take turns at one shelf.
+    in_threads = len(signs) >= _FEWEST_THREADED and not isinstance(gram, StoredGram)  # One shelf, one user.
     found = fitter.map(
         lambda fitter, held: fitter.held_out_values(solved, gram, signs, held), folds, in_threads
     )

@@ -74,7 +74,7 @@ class Fitter:
         return dual.decision_values(signs)[held], has_converged
 
     def map(
-        self, function: Callable[["Fitter", Task], Result], tasks: list[Task], in_threads: bool = True
+        self, function: Callable[["Fitter", Task], Result], tasks: list[Task], in_threads: bool
     ) -> list[Result]:
         """`function` of each task. In threads, an error or Ctrl-C in one stops the others at once."""
         if len(tasks) <= 1 or not in_threads:
