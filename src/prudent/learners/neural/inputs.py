@@ -25,7 +25,7 @@ from prudent.learners.neural.layout import (
 from prudent.tables.features import Feature
 
 _SAMPLE = 1024
-_SPREAD_QUANTILE = 0.7  # Of the distances from the median. In a normal column it is one standard deviation.
+_SPREAD_QUANTILE = 0.6  # Of the distances from the median. A normal column ends with a deviation near 1.
 _LIMIT = 4.0  # A scaled number approaches this size and never reaches it.
 _TABLE_WIDTH = 8
 # In turns per unit of a scaled number. The more rows there are, the finer the detail that they can show.
