@@ -36,3 +36,17 @@ def test_an_error_in_one_fold_stops_the_others_and_is_not_taken_for_lack_of_time
     ]
     with pytest.raises(error):
         search.run(candidates, Deadline(), silent)
+
+
+def test_a_candidate_that_refuses_the_table_is_passed_over():
+    x = np.linspace(0, 1, 40)
+    training = Training(x[:, None], np.zeros(1, np.int64), x, 0)
+    search = Search(training, Truth(x, 0, np.ones(40), np.arange(40)), 2, np.random.default_rng(0))
+    candidates = [
+        Candidate("first", prudent.TreeRegressor, {}),
+        Candidate("refusing", prudent.ForestRegressor, {"bootstrap": False, "oob_score": True}),
+        Candidate("last", prudent.LinearRegressor, {}),
+    ]
+    outcome = search.run(candidates, Deadline(), silent)
+    assert [trial.name for trial in outcome.trials] == ["first", "last"]
+    assert "bootstrap=True" in outcome.refusals["refusing"]

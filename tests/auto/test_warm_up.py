@@ -22,4 +22,5 @@ def test_no_table_compiles_anything_after_it(n_classes):
         model = prudent.learn(table | {"y": target}, "y", weight="w")
         model.predict(table)
         model.predict({"x": [0.5], "code": [None]})
+        prudent.learn({"x": np.sqrt(range(11)), "y": np.arange(11) % n_classes if n_classes else x[:11]}, "y")
     assert not compiled

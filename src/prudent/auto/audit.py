@@ -16,6 +16,7 @@ from prudent.tables.schema import Schema
 
 _ENOUGH_ROWS = 10  # With fewer, these patterns arise by chance.
 _NEARLY_ALL = 0.97  # Real IDs have a few blanks and slips.
+_EVEN_PACE = 0.99
 _SCREENING_ROWS = 2_000
 _FINE_SCALE = 50  # This many distinct values make a measurement, even a rounded one.
 _NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr))$|[a-z]I[Dd]$|^[A-Z]ID$")
@@ -68,7 +69,11 @@ def _is_identifier(cells: Floats, feature: Feature) -> bool:
         return True
     counts_rows = len(filled) >= 2 * _ENOUGH_ROWS and np.ptp(filled) < 2 * len(filled)
     steps = np.diff(filled)
-    return bool(counts_rows or max(np.mean(steps > 0), np.mean(steps < 0)) >= _NEARLY_ALL)
+    is_sorted = max(np.mean(steps > 0), np.mean(steps < 0)) >= _NEARLY_ALL
+    # A counter with gaps climbs at an even pace. A measurement that the file was sorted by seldom does.
+    return bool(
+        counts_rows or (is_sorted and abs(np.corrcoef(filled, np.arange(len(filled)))[0, 1]) > _EVEN_PACE)
+    )
 
 
 def _is_the_target(cells: Floats, feature: Feature, training: Training) -> bool:

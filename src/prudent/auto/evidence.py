@@ -60,19 +60,31 @@ def weigh(
     ]
     scored.append(Entry("Guessing", "baseline", assessment.guessing))
     scored.sort(key=lambda entry: entry.scores[metrics[0].name])
-    skipped = [Entry(candidate.name, "skipped", {}) for candidate in candidates[len(outcome.trials) :]]
+    finished = {trial.name for trial in outcome.trials}
+    skipped = [
+        Entry(candidate.name, "skipped", {}) for candidate in candidates if candidate.name not in finished
+    ]
     return Evidence(len(truth.target), assessment, (*scored, *skipped))
 
 
-def findings_about(evidence: Evidence, truth: Truth) -> Iterator[Finding]:
+def findings_about(evidence: Evidence, outcome: Outcome, truth: Truth) -> Iterator[Finding]:
     if n_copies := evidence.n_rows - int(truth.groups.max()) - 1:
         message = (
             f"Rows that repeat an earlier one in the columns used: {n_copies:,} of {evidence.n_rows:,}. "
             "Each shared a fold with its original, so the estimate is for rows not seen before."
         )
         yield Finding("copied_rows", None, message)
-    if skipped := ", ".join(entry.model for entry in evidence.entries if entry.status == "skipped"):
-        yield Finding("skipped", None, f"Skipped for lack of time: {skipped}. A larger budget may help.")
+    skipped = [entry.model for entry in evidence.entries if entry.status == "skipped"]
+    if late := ", ".join(name for name in skipped if name not in outcome.refusals):
+        yield Finding("skipped", None, f"Skipped for lack of time: {late}. A larger budget may help.")
+    for name, reason in outcome.refusals.items():
+        yield Finding("unsuited", None, f"Skipped {name}, which can't learn this table. {reason}")
+    if any(member.holds_rows for member in outcome.members):
+        message = (
+            "The model holds training rows, so its file is readable by its owner alone. "
+            "For one that holds none, pass store_rows=False (--no-store-rows)."
+        )
+        yield Finding("holds_rows", None, message)
     if not evidence.assessment.beats_guessing:
         message = "No candidate clearly beat guessing. More rows, or other columns, may help."
         yield Finding("nothing_learned", None, message)

@@ -30,6 +30,7 @@ def learn(
     ignore: str | Sequence[str] = (),
     keep: str | Sequence[str] = (),
     weight: str | None = None,
+    store_rows: bool = True,
     random_state: Any = 0,
     n_jobs: int | None = None,
     sheet: str | int | None = None,
@@ -54,6 +55,7 @@ def learn(
         ignore: Columns not to use.
         keep: Columns to use even if they look like an ID or a copy of the target.
         weight: The column that says how much each row counts.
+        store_rows: If False, learners that keep training rows, such as neighbours and SVMs, are not tried.
         sheet, day_first, decimal, encoding: How to read the table, as in `read_table`.
         progress: Called with each `Step` of the work, one at a time, but from any thread.
         clock: What the budget is measured by, in seconds.
@@ -70,7 +72,7 @@ def learn(
             Finding("task", None, f"Taken as {task}: {reason}. To change that, pass task (--task).")
         )
     from_file = isinstance(data, str | os.PathLike)
-    model = _MODELS[task](budget, _names(keep), random_state, n_jobs)
+    model = _MODELS[task](budget, _names(keep), random_state, n_jobs, store_rows)
     model._learn(
         *roles, stopwatch, progress, day_first=day_first, decimal=decimal, target_from_text=from_file
     )

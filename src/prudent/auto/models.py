@@ -23,7 +23,7 @@ from prudent.core.findings import Finding
 from prudent.core.kernels import when_compiling
 from prudent.core.threads import thread_count
 from prudent.learners.base import Classifier, Learner, Regressor, seed_from
-from prudent.learners.parameters import N_JOBS, RANDOM_STATE, Rule, instance_of, real
+from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, instance_of, real
 from prudent.learners.training import Training
 from prudent.stats.copies import group_copies
 from prudent.stats.estimates import Truth
@@ -40,6 +40,7 @@ class AutoLearner(Learner):
     Args:
         budget: The most seconds to spend, not counting a first run's compilation.
         keep: Columns to use even if they look like an ID or a copy of the target.
+        store_rows: If False, learners that keep training rows, such as neighbours and SVMs, are not tried.
 
     Attributes:
         members_: The chosen candidate's model from each fold.
@@ -51,16 +52,23 @@ class AutoLearner(Learner):
         "keep": instance_of(str, list, tuple),
         "random_state": RANDOM_STATE,
         "n_jobs": N_JOBS,
+        "store_rows": BOOLEAN,
     }
     call_: dict[str, Any]
 
     def __init__(
-        self, budget: float = 60, keep: Any = (), random_state: Any = 0, n_jobs: int | None = None
+        self,
+        budget: float = 60,
+        keep: Any = (),
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        store_rows: bool = True,
     ) -> None:
         self.budget = budget
         self.keep = keep
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.store_rows = store_rows
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Audit the columns, choose a learner and estimate its error."""
@@ -128,14 +136,14 @@ class AutoLearner(Learner):
 
     def _search(self, training: Training, deadline: Deadline, progress: Progress) -> list[Finding]:
         rng = np.random.default_rng(seed_from(self.random_state))
-        truth, candidates = _truth_of(training), portfolio(training)
+        truth, candidates = _truth_of(training), portfolio(training, self.store_rows)
         search = Search(_with_mean_weight_of_one(training), truth, thread_count(self.n_jobs), rng)
         outcome = search.run(
             candidates, Deadline(_SEARCH_SHARE * deadline.remaining(), deadline.clock), progress
         )
         progress(Step("estimating", "Estimating the error"))
         self.members_, self.evidence_ = outcome.members, weigh(candidates, outcome, truth, rng)
-        return list(findings_about(self.evidence_, truth))
+        return list(findings_about(self.evidence_, outcome, truth))
 
 
 class AutoClassifier(AutoLearner, Classifier):

@@ -1,17 +1,21 @@
 """Cross-validating candidates on shared folds until the time runs out."""
 
 import itertools
+import math
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from prudent.auto.bag import predict_bagged
 from prudent.auto.portfolio import Candidate
 from prudent.auto.progress import Progress, Step
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline, OutOfTime
+from prudent.core.errors import InputError
 from prudent.core.threads import map_in_threads
 from prudent.learners.base import Learner
 from prudent.learners.training import Training
@@ -43,6 +47,7 @@ class Outcome:
     """The finished trials, and the fold models of the best. Other models are dropped, to save memory."""
 
     trials: list[Trial] = field(default_factory=list)
+    refusals: dict[str, str] = field(default_factory=dict)  # Why a candidate could not learn this table.
     best: int = 0
     members: tuple[Learner, ...] = ()
 
@@ -69,11 +74,17 @@ class Search:
                 progress(Step("searching", name, next(started_fits), total_fits))
 
         for candidate in candidates:
-            limit = deadline if outcome.trials else Deadline(clock=deadline.clock)
+            limit = Deadline(deadline.remaining() if outcome.trials else math.inf, deadline.clock)
             try:
-                outcome.add(*self._cross_validate(candidate, limit, announce))
+                # A candidate is judged by its score, converged or not.
+                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                    outcome.add(*self._cross_validate(candidate, limit, announce))
             except OutOfTime:
                 break  # A score on some of the folds can't be compared with one on all.
+            except InputError as error:
+                if not outcome.trials:
+                    raise
+                outcome.refusals[candidate.name] = str(error)
         return outcome
 
     def _cross_validate(
@@ -93,6 +104,8 @@ class Search:
             return member
 
         members = map_in_threads(fit_and_predict, self._folds, self._n_threads)
+        if not np.isfinite(predictions).all():
+            raise InputError("Its predictions overflowed.")
         loss = metrics_for(self._truth.n_classes)[0].score(predictions, self._truth)
         return Trial(candidate.name, predictions, loss, deadline.clock() - started), tuple(members)
 
@@ -102,8 +115,7 @@ class Search:
             shuffled = np.random.default_rng(fold.seed).permutation(len(training.target))
             training = training.take(np.sort(shuffled[: candidate.max_rows]))
         spare_threads = max(1, self._n_threads // len(self._folds))  # A fold per thread wastes least.
-        learner = candidate.learner(**candidate.settings, random_state=fold.seed, n_jobs=spare_threads)
-        return learner.fit_rows(training, deadline)
+        return candidate.make(random_state=fold.seed, n_jobs=spare_threads).fit_rows(training, deadline)
 
 
 def _make_folds(training: Training, groups: Ints, rng: np.random.Generator) -> list[Fold]:

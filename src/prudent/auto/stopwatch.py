@@ -3,13 +3,15 @@
 import time
 from collections.abc import Callable
 
+from prudent.core.kernels import seconds_compiling
+
 
 class Stopwatch:
-    """Starts when it is made. Tests inject the `clock`."""
+    """Starts when it is made, and leaves out compilation. Tests inject the `clock`."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.clock = clock
-        self._started = clock()
+        self._started, self._compiling = clock(), seconds_compiling()
 
     def elapsed(self) -> float:
-        return self.clock() - self._started
+        return max(0.0, self.clock() - self._started - (seconds_compiling() - self._compiling))

@@ -7,6 +7,7 @@ it every array that it writes.
 
 import functools
 import hashlib
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -39,6 +40,7 @@ signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     depth = 0
+    seconds = 0.0
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """Compile once for all integers, and not again for each constant that a caller passes."""
@@ -47,12 +49,14 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     @global_compiler_lock  # type: ignore[untyped-decorator]
     def compile(self, signature: Any) -> Any:
         _Dispatcher.depth += 1
+        started = time.monotonic()
         _set_passes("false")
         try:
             return super().compile(signature)
         finally:
             _Dispatcher.depth -= 1
             if not _Dispatcher.depth:
+                _Dispatcher.seconds += time.monotonic() - started
                 _set_passes("true")  # For other people's code.
 
 
@@ -96,6 +100,11 @@ def _digest_of_kernel_sources() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     compiled = (source for source in sources if b"core.kernels import" in source or b"import numba" in source)
     return hashlib.sha256(b"".join(compiled)).hexdigest()
+
+
+def seconds_compiling() -> float:
+    """The time that this process has spent compiling kernels or loading them."""
+    return _Dispatcher.seconds
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def _merge_sort(keys: Ints, length: int, ordered: Ints) -> None:
             middle, stop = min(start + run, length), min(start + 2 * run, length)
             left, right = start, middle
             for position in range(start, stop):
-                first, second = keys[unsigned(left)], keys[unsigned(right)]
+                first, second = keys[unsigned(min(left, stop - 1))], keys[unsigned(min(right, stop - 1))]
                 from_right = (left == middle) | ((right < stop) & (second < first))
                 ordered[unsigned(position)] = where(from_right, second, first)
                 right += from_right

@@ -16,6 +16,8 @@ class Reproduction:
 def reproduction(model: AutoLearner) -> Reproduction:
     seed = model.random_state if isinstance(model.random_state, int) else None
     parameters = {"budget": model.budget, "keep": model.keep, "random_state": seed}
+    if not model.store_rows:
+        parameters["store_rows"] = False
     if not hasattr(model, "call_"):
         return Reproduction(f"prudent.{type(model).__name__}({_keywords(parameters)}).fit(X, y)")
     options = model.call_ | parameters
@@ -36,6 +38,8 @@ def _keywords(options: dict[str, Any]) -> str:
 
 
 def _flag(name: str, value: Any) -> list[str]:
+    if name == "store_rows":
+        return ["--no-store-rows"]
     if name == "day_first":
         return ["--day-first" if value else "--month-first"]
     flag = "--seed" if name == "random_state" else f"--{name}"
