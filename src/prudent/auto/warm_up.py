@@ -28,11 +28,12 @@ def warm_up() -> None:
 
 
 def _tiny_tables() -> Iterator[Training]:
-    """For each task, a few numbers; and then many, with a category, blanks and weights."""
-    rng, n_rows = np.random.default_rng(0), 200
+    """Learners choose their kernels by the task and by the table's shape."""
+    rng = np.random.default_rng(0)
     for n_classes in (0, 2, 3):
-        narrow, wide = rng.random((n_rows, 2)), rng.random((n_rows, 40))
-        wide[:, 0], wide[::7, :2] = rng.integers(3, size=n_rows), np.nan
-        target = (narrow[:, 0] * n_classes).astype(np.int64) if n_classes else narrow[:, 0].copy()
-        yield Training(narrow, np.zeros(2, np.int64), target, n_classes)
-        yield Training(wide, np.array([3] + [0] * 39), target, n_classes, 1 + rng.random(n_rows))
+        for n_rows, n_features in ((900, 1), (60, 2), (60, 130)):
+            values, n_levels = rng.random((n_rows, n_features)), np.zeros(n_features, np.int64)
+            target = (values[:, 0] * n_classes).astype(np.int64) if n_classes else values[:, 0].copy()
+            if n_features > 2:
+                values[:, 0], n_levels[0], values[::7, :2] = rng.integers(3, size=n_rows), 3, np.nan
+            yield Training(values, n_levels, target, n_classes, 1 + rng.random(n_rows) if n_levels.any() else None)
