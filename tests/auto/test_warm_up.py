@@ -3,7 +3,7 @@ import pytest
 
 import prudent
 from prudent.auto.warm_up import warm_up
-from prudent.core.kernels import when_compiling
+from prudent.core.kernels import seconds_compiling
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 5])
@@ -16,11 +16,10 @@ def test_no_table_compiles_anything_after_it(n_classes):
         "code": rng.integers(400, size=700).astype(str).astype(object) + "a",
         "w": rng.random(700),
     }
-    compiled = []
     warm_up()
-    with when_compiling(lambda: compiled.append(True)):
-        model = prudent.learn(table | {"y": target}, "y", weight="w")
-        model.predict(table)
-        model.predict({"x": [0.5], "code": [None]})
-        prudent.learn({"x": np.sqrt(range(11)), "y": np.arange(11) % n_classes if n_classes else x[:11]}, "y")
-    assert not compiled
+    before = seconds_compiling()  # It counts loading too, so a full cache on disk hides nothing.
+    model = prudent.learn(table | {"y": target}, "y", weight="w")
+    model.predict(table)
+    model.predict({"x": [0.5], "code": [None]})
+    prudent.learn({"x": np.sqrt(range(11)), "y": np.arange(11) % n_classes if n_classes else x[:11]}, "y")
+    assert seconds_compiling() == before

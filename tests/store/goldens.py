@@ -62,15 +62,20 @@ def _write_cases():
     ).write_csv(CASES)
 
 
+def _with_constant_members():
+    """Samples of one row have one class, so each member is a constant."""
+    return make(prudent.BaggingClassifier, estimator=prudent.NaiveBayesClassifier(), max_samples=1)
+
+
 def write_missing():
     FOLDER.mkdir(exist_ok=True)
     if not CASES.exists():
         _write_cases()
     frame, signal = _table(400, seed=0)
-    for learner in LEARNERS:
-        path = FOLDER / f"{learner.__name__}.prudent"
+    models = {learner.__name__: make(learner, **_SETTINGS) for learner in LEARNERS}
+    for name, model in (models | {"ConstantMembers": _with_constant_members()}).items():
+        path = FOLDER / f"{name}.prudent"
         if not path.exists():
-            model = make(learner, **_SETTINGS)
             is_audited = isinstance(model, AutoLearner)  # It leaves a row number out, and records why.
             model.fit(frame.with_row_index() if is_audited else frame, target_for(model, signal))
             path.with_suffix(".json").write_text(json.dumps(answers(model)) + "\n")

@@ -16,7 +16,7 @@ from prudent.auto.progress import Progress, Step
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline, OutOfTime
 from prudent.core.errors import InputError
-from prudent.core.threads import map_in_threads
+from prudent.core.threads import map_in_threads, one_blas_thread
 from prudent.learners.base import Learner
 from prudent.learners.training import Training
 from prudent.stats.estimates import Truth, metrics_for
@@ -77,7 +77,7 @@ class Search:
             limit = Deadline(deadline.remaining() if outcome.trials else math.inf, deadline.clock)
             try:
                 # A candidate is judged by its score, converged or not.
-                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), one_blas_thread():
                     outcome.add(*self._cross_validate(candidate, limit, announce))
             except OutOfTime:
                 break  # A score on some of the folds can't be compared with one on all.

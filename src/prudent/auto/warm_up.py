@@ -36,4 +36,6 @@ def _tiny_tables() -> Iterator[Training]:
             target = (values[:, 0] * n_classes).astype(np.int64) if n_classes else values[:, 0].copy()
             if n_features > 2:
                 values[:, 0], n_levels[0], values[::7, :2] = rng.integers(3, size=n_rows), 3, np.nan
-            yield Training(values, n_levels, target, n_classes, 1 + rng.random(n_rows) if n_levels.any() else None)
+            yield Training(
+                values, n_levels, target, n_classes, 1 + rng.random(n_rows) if n_levels.any() else None
+            )

@@ -5,10 +5,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from typing import TypeVar
+from contextlib import AbstractContextManager, suppress
+from typing import Any, TypeVar
 
 import joblib
+import threadpoolctl
 
 from prudent.core.deadline import OutOfTime
 from prudent.core.errors import InputError
@@ -81,6 +82,16 @@ def _claim(waiting: deque[tuple[int, Task]]) -> tuple[int, Task] | None:
         return waiting.popleft()
     except IndexError:
         return None
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For work that our own threads share out already, with which BLAS's would only compete."""
+    return _blas().limit(limits=1)  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _blas() -> Any:
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
 
 
 def spans(length: int, size: int) -> list[tuple[int, int]]:

@@ -167,10 +167,10 @@ class Schema:
         return [cell_reader(self.kinds[position]) for position in self._needed]
 
     def _encode(self, table: Table) -> Floats:
-        """Encode the needed columns by the quickest way that applies: cell by cell, at once, or by column."""
-        rows = table.rows() if table.n_rows <= _FEW_ROWS else None
-        if not rows and self._all_numbers and (matrix := table.matrix()) is not None:
+        """Encode the needed columns by the quickest way that applies: at once, cell by cell, or by column."""
+        if self._all_numbers and (matrix := table.expected_numbers()) is not None:
             return matrix
+        rows = table.rows() if table.n_rows <= _FEW_ROWS else None
         cells = zip(*rows, strict=True) if rows else repeat(None)
         features: list[Any] = []
         for index, (read, column) in enumerate(zip(self._cell_readers, cells, strict=False)):

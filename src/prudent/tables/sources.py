@@ -15,7 +15,7 @@ from prudent.core.findings import Finding
 from prudent.tables.files import Cells, read_cells
 from prudent.tables.names import distinct_names, find_columns
 from prudent.tables.objects import from_numpy
-from prudent.tables.raw import EXACT_INTEGERS, Raw
+from prudent.tables.raw import EXACT_INTEGERS, SHORT, Raw
 from prudent.tables.series import from_any, from_pandas, from_polars, library_of
 
 __all__ = ["Table", "as_table", "find_columns"]
@@ -39,6 +39,10 @@ class Table(ABC):
     def matrix(self) -> Floats | None:
         """All cells at once, contiguous, if the columns are plain numbers."""
         return None
+
+    def expected_numbers(self) -> Floats | None:
+        """Like `matrix`, for a reader who takes them as numbers even if they were declared categories."""
+        return self.matrix()
 
     def rows(self) -> Sequence[Sequence[Any]] | None:
         """The cells as Python objects, if the library hands them over quickly."""
@@ -86,6 +90,11 @@ class _Pandas(Table):
         if self.frame.columns.is_unique:  # By label takes half the time.
             return from_pandas(self.frame[self.labels[position]])
         return from_pandas(self.frame.iloc[:, position])
+
+    def expected_numbers(self) -> Floats | None:
+        if self.n_rows <= SHORT and (cells := self.frame.to_numpy()).dtype == np.float64:
+            return _contiguous(cells)  # With few rows, converting is quicker than asking for the types.
+        return self.matrix()
 
     def matrix(self) -> Floats | None:
         dtypes = set(self.frame.dtypes.to_numpy())

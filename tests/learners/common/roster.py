@@ -20,13 +20,11 @@ CLASSIFIERS = [learner for learner in LEARNERS if is_classifier(learner())]
 # candidate alone, so that the clock decides nothing.
 _QUICK = {"random_state": 0, "n_estimators": 20, "budget": 1e-9}
 _QUICK["hidden_layer_sizes"] = (16,)
-# So few full steps leave stumps a little short of the accuracy that is asked of every classifier.
-_QUICK_FOR = {"AdaBoostClassifier": {"learning_rate": 0.5}}
 
 
 def make(learner, **settings):
     """A quick, repeatable learner, with those of the settings that it has."""
-    known, settings = learner().get_params(), _QUICK_FOR.get(learner.__name__, {}) | settings
+    known = learner().get_params()
     return learner(**{name: value for name, value in (_QUICK | settings).items() if name in known})
 
 

@@ -129,7 +129,7 @@ def test_a_penalty_shrinks_the_weights(solver, penalty):
     assert held.weight_size_[-1] < 0.7 * free.weight_size_[-1]
 
 
-@pytest.mark.parametrize("activation", ["identity", (np.positive, np.ones_like)], ids=str)
+@pytest.mark.parametrize("activation", ["identity", (np.positive, np.ones_like)], ids=["built in", "own"])
 def test_dropout_adds_noise_to_training_and_no_bias_to_predictions(activation):
     X, signal = numbers()
     model = NeuralRegressor(
