@@ -173,14 +173,18 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """For each row, the most probable class."""
-        winners = self.predict_proba(X).argmax(axis=1)
+        winners = self._winners(X)
         labels: Array = self.classes_.take(winners)
         return labels
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label. Labels are read as in `fit`."""
-        predicted = self.predict_proba(X).argmax(axis=1)
+        predicted = self._winners(X)
         return _score(accuracy_score, *read_outcomes(y, self.classes_), predicted, sample_weight)
+
+    def _winners(self, X: Any) -> Ints:
+        """For each row, the place of its prediction in `classes_`."""
+        return np.asarray(self.predict_proba(X).argmax(axis=1))
 
     def _in_public_order(self, by_index: Floats) -> Floats:
         """Rows by class index, put in the order of `classes_`."""

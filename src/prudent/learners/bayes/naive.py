@@ -13,9 +13,9 @@ from prudent.core.errors import InputError
 from prudent.learners.base import seed_from
 from prudent.learners.bayes.base import PRIORS, BayesClassifier
 from prudent.learners.bayes.likelihoods import Likelihoods
+from prudent.learners.cells import shown
 from prudent.learners.parameters import Rule, real, whole
 from prudent.learners.training import Training
-from prudent.tables.features import Feature
 
 _LIKELIHOODS = {
     "feature": str,
@@ -131,7 +131,7 @@ class NaiveBayesClassifier(BayesClassifier):
         schema = self.schema_
         values = _filled(values, np.where(schema.low == schema.high, schema.low, np.nan))
         pairs = zip(schema.features, values.T, strict=True)
-        return pl.DataFrame([_series(*pair) for pair in pairs if pair[0].name == pair[0].column])
+        return pl.DataFrame([shown(*pair) for pair in pairs if pair[0].name == pair[0].column])
 
 
 def _filled(cells: Floats, fillings: Floats) -> Floats:
@@ -141,12 +141,3 @@ def _filled(cells: Floats, fillings: Floats) -> Floats:
 def _choose(chances: Floats, rng: np.random.Generator) -> Ints:
     """For each row of chances, a random column."""
     return np.asarray((chances.cumsum(axis=1)[:, :-1] <= rng.random((len(chances), 1))).sum(axis=1))
-
-
-def _series(feature: Feature, cells: Floats) -> pl.Series:
-    """Plain numbers as floats, and all else as the text that stands for it."""
-    if feature.levels is None and feature.unit == "number" and not feature.offset:
-        return pl.Series(feature.name, cells, nan_to_null=True)
-    distinct, places = np.unique(cells, return_inverse=True)
-    texts = [None if np.isnan(cell) else feature.show(cell) for cell in distinct]
-    return pl.Series(feature.name, texts, pl.String).gather(places)

@@ -1,4 +1,4 @@
-"""What linear and logistic regression share."""
+"""What linear regression, logistic regression and the perceptron share."""
 
 import warnings
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from prudent.core.arrays import Floats, Ints
-from prudent.learners.base import Learner
+from prudent.learners.base import Classifier, Learner
 from prudent.learners.linear.model import LinearModel, check_model
 from prudent.learners.linear.terms import products_of
 from prudent.learners.training import Training
@@ -60,3 +60,26 @@ class LinearLearner(Learner):
         if not converged:
             problem = f"{type(self).__name__} did not converge in {self.max_iter:,} iterations."
             warnings.warn(f"{problem} Raise max_iter, or {remedy}.", ConvergenceWarning, stacklevel=4)
+
+
+class LinearClassifier(Classifier, LinearLearner):
+    """A linear score for each class, found step by step."""
+
+    loss_curve_: Floats
+
+    @property
+    def coef_(self) -> Floats:
+        """`classes_` by `terms_`, in the user's units. For two classes, one row: the second's lead."""
+        return self._by_public_class(self._in_user_units()[0])
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._by_public_class(self._in_user_units()[1])
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self.loss_curve_)
+
+    def _by_public_class(self, by_index: Floats) -> Floats:
+        ordered = self._in_public_order(by_index)
+        return np.asarray(ordered[1:] - ordered[0]) if len(ordered) == 2 else ordered

@@ -8,8 +8,7 @@ import numpy as np
 
 from prudent.core.arrays import Floats
 from prudent.core.deadline import Deadline
-from prudent.learners.base import Classifier
-from prudent.learners.linear.base import LinearLearner
+from prudent.learners.linear.base import LinearClassifier
 from prudent.learners.linear.matrix import Matrix
 from prudent.learners.linear.model import LARGEST, LinearModel
 from prudent.learners.linear.newton import Logistic
@@ -18,7 +17,7 @@ from prudent.learners.training import Training
 
 
 @dataclass(eq=False, repr=False)
-class LogisticClassifier(Classifier, LinearLearner):
+class LogisticClassifier(LinearClassifier):
     """Logistic regression with a ridge penalty. The parameters are described in docs/linear.md.
 
     >>> model = LogisticClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
@@ -40,19 +39,6 @@ class LogisticClassifier(Classifier, LinearLearner):
         "tol": real(above=0),
         "max_iter": whole(at_least=1),
     }
-
-    @property
-    def coef_(self) -> Floats:
-        """`classes_` by `terms_`, in the user's units. For two classes, one row: the second's log odds."""
-        return self._by_public_class(self._in_user_units()[0])
-
-    @property
-    def intercept_(self) -> Floats:
-        return self._by_public_class(self._in_user_units()[1])
-
-    @property
-    def n_iter_(self) -> int:
-        return len(self.loss_curve_)
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         design = self._design(training, centre=self.fit_intercept)
@@ -83,7 +69,3 @@ class LogisticClassifier(Classifier, LinearLearner):
 
     def predict_rows(self, values: Floats) -> Floats:
         return self.model_.probabilities(values)
-
-    def _by_public_class(self, by_index: Floats) -> Floats:
-        ordered = self._in_public_order(by_index)
-        return np.asarray(ordered[1:] - ordered[0]) if len(ordered) == 2 else ordered

@@ -8,8 +8,8 @@ import numpy as np
 
 from prudent.core.arrays import Floats, Ints, strided
 from prudent.core.errors import InputError
-from prudent.core.kernels import inline, kernel, subroutine, summing, unsigned
-from prudent.core.numerics import exp
+from prudent.core.kernels import inline, kernel, subroutine, unsigned
+from prudent.core.numerics import dot, exp
 from prudent.core.threads import spans
 from prudent.learners.linear.matrix import FARTHEST, Matrix
 from prudent.learners.linear.terms import count_terms, multiplied_out, name_of, terms_of
@@ -103,7 +103,7 @@ def _predict(
         for term in range(len(terms)):
             terms[term] = held(standardised(given[unsigned(sources[term] * column_step)], numbers, term))
         for index in range(len(found)):
-            found[index] = _dot(terms, coefficients[index]) + coefficients[index, len(terms)]
+            found[index] = dot(terms, coefficients[index]) + coefficients[index, len(terms)]
         for slot in range(len(indicated)):
             cell = given[unsigned(indicated[slot, 0] * column_step)]
             column = indicator_of(cell, indicated[slot, 1], indicated[slot, 2], indicators)
@@ -116,14 +116,6 @@ def _predict(
 @inline
 def held(cell: float) -> float:
     return max(-FARTHEST, min(FARTHEST, cell))
-
-
-@summing
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for index in range(len(left)):
-        total += left[index] * right[index]
-    return total
 
 
 @subroutine

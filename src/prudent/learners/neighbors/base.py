@@ -13,10 +13,10 @@ from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.threads import map_in_threads, spans, thread_count
 from prudent.learners.base import Learner
+from prudent.learners.cells import shown
 from prudent.learners.neighbors.memory import METRIC, Memory
 from prudent.learners.parameters import BOOLEAN, N_JOBS, Rule, instance_of, one_of, real, whole
 from prudent.learners.training import Training
-from prudent.tables.features import Feature
 
 _NEIGHBORS_PER_BATCH = 1 << 16
 
@@ -126,7 +126,7 @@ class InstanceLearner(Learner):
             name = feature.name
             while name in columns:
                 name = f"its {name}"
-            columns[name] = _shown(feature, cells)
+            columns[name] = shown(feature, cells)
         return pl.DataFrame(columns)
 
     def _completed(self, values: Floats) -> tuple[Ints, Floats]:
@@ -190,9 +190,3 @@ class InstanceLearner(Learner):
         if not weights.any():
             raise InputError("column_weights leaves no column to measure distance by.")
         return weights
-
-
-def _shown(feature: Feature, cells: Floats) -> pl.Series:
-    if feature.levels is None and feature.unit == "number" and not feature.offset:
-        return pl.Series(cells, nan_to_null=True)
-    return pl.Series([None if np.isnan(cell) else feature.show(cell) for cell in cells], dtype=pl.String)

@@ -13,8 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from prudent.core.arrays import Floats, Ints, aligned
 from prudent.core.kernels import kernel, subroutine
-from prudent.core.numerics import exp
-from prudent.learners.neighbors.patches import add_multiple, combine, cut_patch, dot, project, shares_of
+from prudent.core.numerics import dot, exp
+from prudent.learners.neighbors.patches import add_multiple, combine, cut_patch, project, shares_of
 
 MOST_STEPS = 200
 _TOLERANCE = 1e-9  # On the fall in the loss that the last step promised.

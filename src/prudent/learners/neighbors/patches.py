@@ -3,8 +3,9 @@
 import numpy as np
 
 from prudent.core.arrays import Floats, Ints
-from prudent.core.kernels import subroutine, summing, unsigned
+from prudent.core.kernels import subroutine, unsigned
 from prudent.core.lanes import N_LANES, load, multiply_add, spread, store, total_of
+from prudent.core.numerics import dot
 
 # Neighbours are worked on this many at a time, in four sums that needn't wait for one another.
 _RUN = 4 * N_LANES
@@ -16,14 +17,6 @@ def padded(places: Ints, weights: Floats) -> tuple[Ints, Floats]:
     n_more = -k % _RUN
     more_places, more_weights = places[:, :1].repeat(n_more, axis=1), np.zeros((n_queries, n_more))
     return np.hstack([places, more_places]), np.hstack([weights, more_weights])
-
-
-@summing
-def dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for index in range(len(left)):
-        total += left[index] * right[index]
-    return total
 
 
 @subroutine

@@ -12,7 +12,8 @@ import numpy as np
 
 from prudent.core.arrays import Floats, Ints, aligned
 from prudent.core.kernels import inline, kernel, subroutine
-from prudent.learners.neighbors.patches import add_multiple, combine, cut_patch, dot, project, shares_of
+from prudent.core.numerics import dot
+from prudent.learners.neighbors.patches import add_multiple, combine, cut_patch, project, shares_of
 
 _ROUNDING = 1e-12
 _FEW_COLUMNS = 8

@@ -11,8 +11,8 @@ from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.threads import map_in_threads, spans, thread_count
-from prudent.learners.base import Classifier, seed_from
-from prudent.learners.linear.base import LinearLearner
+from prudent.learners.base import seed_from
+from prudent.learners.linear.base import LinearClassifier
 from prudent.learners.linear.model import LARGEST, LinearModel
 from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, one_of, real, whole
 from prudent.learners.perceptrons.rules import Learned, delta_rule, perceptron_rule
@@ -28,7 +28,7 @@ _ADVICE = {
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Perceptron(Classifier, LinearLearner):
+class Perceptron(LinearClassifier):
     """A threshold unit learned by the perceptron rule or the delta rule. See docs/perceptrons.md.
 
     >>> unit = Perceptron(scale=False, shuffle=False).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
@@ -64,22 +64,9 @@ class Perceptron(Classifier, LinearLearner):
     }
 
     @property
-    def coef_(self) -> Floats:
-        """`classes_` by `terms_`, in the user's units. For two classes, one row: it fires for the second."""
-        return self._by_unit(self._in_user_units()[0])
-
-    @property
-    def intercept_(self) -> Floats:
-        return self._by_unit(self._in_user_units()[1])
-
-    @property
     def threshold_(self) -> Floats:
         """What each unit's weighted sum must reach."""
         return -self.intercept_
-
-    @property
-    def n_iter_(self) -> int:
-        return len(self.loss_curve_)
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         if self.shuffle and self.rule == "perceptron":
@@ -147,10 +134,6 @@ class Perceptron(Classifier, LinearLearner):
         super().check_fit(n_levels, n_classes)
         if not 0 < self.sharpness_ <= LARGEST:
             raise InputError("The perceptron is damaged: its sums can't be turned into probabilities.")
-
-    def _by_unit(self, by_index: Floats) -> Floats:
-        ordered = self._in_public_order(by_index)
-        return np.asarray(ordered[1:] - ordered[0]) if len(ordered) == 2 else ordered
 
 
 def _matrix_of(design: Design, training: Training, centre: bool) -> tuple[Floats, Floats]:

@@ -20,7 +20,6 @@ from prudent.learners.svm.machines import Machines
 from prudent.learners.svm.similarity import MOST_DEGREE, Similarity
 from prudent.learners.training import Training
 from prudent.tables.design import Design
-from prudent.tables.features import Feature
 from prudent.tables.moments import moments_of
 
 if TYPE_CHECKING:
@@ -78,8 +77,10 @@ class SupportVectorLearner(Learner):
         """The support vectors, in the user's units and category names."""
         import polars as pl
 
+        from prudent.learners.cells import shown
+
         columns = zip(self._fitted_schema().features, self._machines().values.T, strict=False)
-        return pl.DataFrame([_shown(feature, cells) for feature, cells in columns])
+        return pl.DataFrame([shown(feature, cells) for feature, cells in columns])
 
     @property
     def terms_(self) -> list[str]:
@@ -202,13 +203,3 @@ def _given_gram(training: Training) -> Floats:
             f"{n_given:,} numbers with no blanks. It has {values.shape[1]:,} columns."
         )
     return np.array(values if taking_part is None else values[:, taking_part], order="C")
-
-
-def _shown(feature: Feature, cells: Floats) -> "pl.Series":
-    import polars as pl
-
-    if feature.levels is None and feature.unit == "number" and not feature.offset:
-        return pl.Series(feature.name, cells, nan_to_null=True)
-    return pl.Series(
-        feature.name, [None if np.isnan(cell) else feature.show(cell) for cell in cells], pl.String
-    )

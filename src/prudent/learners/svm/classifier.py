@@ -7,13 +7,12 @@ from itertools import combinations
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.threads import thread_count
-from prudent.learners.base import Classifier, _score, seed_from
+from prudent.learners.base import Classifier, seed_from
 from prudent.learners.parameters import BOOLEAN, RANDOM_STATE, Rule, one_of, real
 from prudent.learners.svm.base import SupportVectorLearner
 from prudent.learners.svm.cache import StoredGram
@@ -24,7 +23,6 @@ from prudent.learners.svm.machines import check_machines, is_moderate, require
 from prudent.learners.svm.probabilities import verdicts, winning_probabilities
 from prudent.learners.svm.sigmoids import N_FOLDS, fit_sigmoid, held_out_folds
 from prudent.learners.training import Training
-from prudent.tables.target import read_outcomes
 
 _NO_SIGMOIDS = np.empty((0, 0))
 _FEWEST_THREADED = 700  # Rows of a machine. With fewer, threads mostly wait for Python.
@@ -103,16 +101,6 @@ class SVMClassifier(Classifier, SupportVectorLearner):
         scores = self._scores(X)[:, self._class_order.argsort()]
         return scores[:, 1] if self.n_classes_ == 2 else scores
 
-    def predict(self, X: Any) -> Array:
-        """For each row, the winner of the decision function, which is also the most probable class."""
-        winners = self._winners(X)
-        return np.asarray(self.classes_.take(winners))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the rows that have a label. It needs no probabilities."""
-        winners = self._winners(X)
-        return _score(accuracy_score, *read_outcomes(y, self.classes_), winners, sample_weight)
-
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """For each row, the probability of each of `classes_`."""
@@ -185,6 +173,7 @@ class SVMClassifier(Classifier, SupportVectorLearner):
         return self._averaged_verdicts(X, with_probabilities=False)[:, : self.n_classes_]
 
     def _winners(self, X: Any) -> Ints:
+        """Those of the decision function, which needs no probabilities and never disagrees with them."""
         winners = self._scores(X).argmax(axis=1)
         return np.asarray(self._class_order.take(winners))
 
