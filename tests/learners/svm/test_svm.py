@@ -305,3 +305,17 @@ def test_memory_stays_far_below_the_gram_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * len(X) ** 2 / 2
+
+
+def test_it_stops_when_an_ensemble_ends_the_deadline_that_they_share():
+    X, signal = curved(3_000)
+    training = Training(X, np.zeros(4, np.int64), np.digitize(signal, [-1, 1]), 3)
+
+    def kernel(left, right, calls=itertools.count()):  # noqa: B008
+        if next(calls) == 3:
+            deadline.expire()
+        return left @ right.T
+
+    deadline = Deadline()
+    with pytest.raises(OutOfTime):
+        SVMClassifier(kernel=kernel, n_jobs=2).fit_rows(training, deadline)

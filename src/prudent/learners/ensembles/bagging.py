@@ -7,7 +7,7 @@ import numpy as np
 
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
-from prudent.core.threads import map_in_threads, thread_count
+from prudent.core.threads import thread_count
 from prudent.learners.base import Learner, seed_from
 from prudent.learners.ensembles.base import Ensemble, bins_and_rules, is_plain_tree
 from prudent.learners.ensembles.out_of_bag import (
@@ -19,6 +19,7 @@ from prudent.learners.ensembles.out_of_bag import (
 )
 from prudent.learners.members import CLASSIFIER, REGRESSOR, Member, fit_member
 from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, one_of, whole
+from prudent.learners.tasks import fit_in_threads
 from prudent.learners.training import Training
 from prudent.learners.trees.base import COUNT_OR_SHARE
 from prudent.learners.trees.forest import grow_forest
@@ -68,11 +69,10 @@ def _fit_members(
     estimator: Any, training: Training, seeds: Ints, n_draws: int, n_threads: int, deadline: Deadline
 ) -> tuple[Member, ...]:
     def fit(seed: int) -> Member:
-        with deadline.expiring_on_error():
-            return fit_member(estimator, _bootstrap_sample(training, seed, n_draws), seed, deadline)
+        return fit_member(estimator, _bootstrap_sample(training, seed, n_draws), seed, deadline)
 
     # Some of scikit-learn's solvers share one random generator, so side by side they would not be repeatable.
-    return tuple(map_in_threads(fit, seeds.tolist(), n_threads if _is_all_ours(estimator) else 1))
+    return tuple(fit_in_threads(fit, seeds.tolist(), n_threads if _is_all_ours(estimator) else 1, deadline))
 
 
 def _is_all_ours(estimator: Any) -> bool:

@@ -10,12 +10,13 @@ from sklearn.exceptions import ConvergenceWarning
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
-from prudent.core.threads import map_in_threads, spans, thread_count
+from prudent.core.threads import spans, thread_count
 from prudent.learners.base import seed_from
 from prudent.learners.linear.base import LinearClassifier
 from prudent.learners.linear.model import LARGEST, LinearModel
 from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, one_of, real, whole
 from prudent.learners.perceptrons.rules import Learned, delta_rule, perceptron_rule
+from prudent.learners.tasks import fit_in_threads
 from prudent.learners.training import Training
 from prudent.tables.design import Design
 
@@ -114,10 +115,9 @@ class Perceptron(LinearClassifier):
         rates = (self.learning_rate or 1.0) * training.row_weights()
 
         def learn_unit(signs: Floats) -> Learned:
-            with deadline.expiring_on_error():
-                return perceptron_rule(matrix, signs, rates, int(self.max_iter), self.average, deadline)
+            return perceptron_rule(matrix, signs, rates, int(self.max_iter), self.average, deadline)
 
-        units = map_in_threads(learn_unit, targets, thread_count(self.n_jobs))
+        units = fit_in_threads(learn_unit, targets, thread_count(self.n_jobs), deadline)
         mistakes = np.zeros(max(len(unit.losses) for unit in units))
         for unit in units:
             mistakes[: len(unit.losses)] += unit.losses

@@ -3,20 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from prudent.core.arrays import Floats, Ints
-from prudent.core.deadline import Deadline, OutOfTime
+from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
-from prudent.core.threads import map_in_threads
+from prudent.core.threads import Result, Task
 from prudent.learners.svm.dual import Dual
 from prudent.learners.svm.grams import Gram
 from prudent.learners.svm.solver import Solver
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from prudent.learners.tasks import fit_in_threads
 
 _HELD_OUT_TOLERANCE = 0.05  # Of a margin of 1: far finer than a sigmoid needs.
 _STEPS_BETWEEN_CHECKS = 20_000
@@ -76,27 +75,11 @@ class Fitter:
     def map(
         self, function: Callable[["Fitter", Task], Result], tasks: list[Task], in_threads: bool
     ) -> list[Result]:
-        """`function` of each task. In threads, an error or Ctrl-C in one stops the others at once."""
+        """`function` of each task. In threads, each gets a fitter with its share of them."""
         if len(tasks) <= 1 or not in_threads:
             return [function(self, task) for task in tasks]
-        shared = Deadline(self.deadline.remaining(), self.deadline.clock)
-        fitter = replace(self, n_threads=-(-self.n_threads // len(tasks)), deadline=shared)
-        errors: list[BaseException] = []
-
-        def run(task: Task) -> Result:
-            try:
-                return function(fitter, task)
-            except BaseException as error:
-                errors.append(error)
-                shared.expire()
-                raise
-
-        try:
-            return map_in_threads(run, tasks, self.n_threads)
-        except OutOfTime:
-            raise errors[0] from None
-        finally:
-            shared.expire()
+        fitter = replace(self, n_threads=-(-self.n_threads // len(tasks)))
+        return fit_in_threads(partial(function, fitter), tasks, self.n_threads, self.deadline)
 
     def _solver(self) -> Solver:
         return Solver(self.most_steps, self.cache_bytes, self.n_threads, self.deadline)
