@@ -109,3 +109,25 @@ def test_the_genetic_algorithm_uses_the_given_crossover():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         minimize(bowl, **{"start": [0, 0]} | arguments)
+
+
+@pytest.mark.parametrize("objective", [lambda p: p[0], lambda p: -(p[0] ** 2)])
+def test_an_objective_without_a_bottom_has_not_converged(objective):
+    with pytest.warns(ConvergenceWarning, match="falls without end"):
+        assert not minimize(objective, [1]).converged
+
+
+def test_a_gradient_of_the_wrong_sign_is_refused_and_a_right_one_that_stalls_is_not():
+    def slopes(point):
+        return np.array([2 * (point[0] - 3), 8 * (point[1] + 1)])
+
+    with pytest.raises(InputError, match="gradient is wrong"):
+        minimize(bowl, [0, 0], gradient=lambda point: -slopes(point))
+    assert minimize(lambda point: 1e9 + bowl(point), [0, 0], gradient=slopes, tol=0).converged
+
+
+def test_the_objective_must_give_one_number():
+    assert minimize(lambda point: (point - 3) ** 2, [0]).point == pytest.approx([3])
+    for objective in (lambda point: (point - 3) ** 2, lambda point: None):
+        with pytest.raises(InputError, match="must return one number"):
+            minimize(objective, [0, 0])

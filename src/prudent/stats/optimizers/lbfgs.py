@@ -35,7 +35,10 @@ def lbfgs(objective: ValueAndGradient, start: Floats, tol: float) -> Iterator[St
         yield Step(start, here.value, True)
         return
     while True:
-        there = _line_search(objective, here, _direction(here.gradient, changes))
+        there, is_endless = _line_search(objective, here, _direction(here.gradient, changes))
+        if is_endless:
+            yield Step(there.point, there.value, False)
+            return
         if there is here and changes:
             changes.clear()  # The estimate may be what misled us.
             continue
@@ -71,8 +74,11 @@ def _direction(gradient: Floats, changes: deque[_Change]) -> Floats:
     return direction
 
 
-def _line_search(objective: ValueAndGradient, here: _Place, direction: Floats) -> _Place:
-    """A place along the direction that is lower and less steep; failing that, lower; or else `here`."""
+def _line_search(objective: ValueAndGradient, here: _Place, direction: Floats) -> tuple[_Place, bool]:
+    """A place along the direction that is lower and less steep; failing that, lower; or else `here`.
+
+    And whether the value kept falling, as steeply as ever, however long the step.
+    """
     slope = float(here.gradient @ direction)
     found, too_short, too_long, length = here, 0.0, math.inf, 1.0
     for _ in range(_MOST_TRIALS):
@@ -85,6 +91,6 @@ def _line_search(objective: ValueAndGradient, here: _Place, direction: Floats) -
         elif there.gradient @ direction < _ENOUGH_FLATTENING * slope:
             found, too_short = there, length
         else:
-            return there
+            return there, False
         length = 4 * length if too_long == math.inf else too_short + (too_long - too_short) / 3
-    return found
+    return found, too_long == math.inf

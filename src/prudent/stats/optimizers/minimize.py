@@ -49,11 +49,14 @@ def minimize(
         start = _as_vector(start)
     if method not in SEARCHES and (neighbor or crossover or start.dtype == bool):
         raise InputError(f"{method!r} moves numbers only. For other points, use {' or '.join(SEARCHES)}.")
+    objective = _as_number(objective)
     if not math.isfinite(value := objective(start)):
         raise InputError(f"The objective is {value} at the start. Start where it is finite.")
     space = Space(objective, np.random.default_rng(random_state), neighbor, crossover)
     steps = steps_of(method, space, start, gradient, max_iter, tol, learning_rate)
     minimum = follow(steps, max_iter, Deadline())
+    if gradient and method == "lbfgs" and minimum.converged:
+        _check_gradient(objective, gradient, minimum, tol)
     if not minimum.converged:
         warnings.warn(unconverged(method, minimum.n_iter, max_iter), ConvergenceWarning, stacklevel=2)
     return minimum
@@ -75,7 +78,8 @@ def steps_of(
 
 
 def unconverged(method: str, n_iter: int, max_iter: int) -> str:
-    cause = "Raise max_iter." if n_iter == max_iter else "It met a value or a gradient that is not finite."
+    cause = "It met a value or a gradient that is not finite, or the value falls without end."
+    cause = "Raise max_iter." if n_iter == max_iter else cause
     return f"The method {method!r} had not converged after {n_iter:,} iterations. {cause}"
 
 
@@ -98,6 +102,35 @@ def _with_gradient(objective: Objective, gradient: Callable[[Floats], Any] | Non
         return float(objective(point)), slopes
 
     return both
+
+
+def _check_gradient(
+    objective: Objective, gradient: Callable[[Floats], Any], minimum: Minimum, tol: float
+) -> None:
+    """L-BFGS also ends where no step down the gradient helps. With a wrong one, that is no minimum."""
+    slopes = np.array(gradient(minimum.point), float)
+    if (steepest := np.abs(slopes).max()) <= tol:
+        return
+    move = _NUDGE * np.maximum(np.abs(minimum.point), 1) * slopes / steepest
+    fall = minimum.value - objective(minimum.point + move)
+    if fall > max(1e-9 * abs(minimum.value), 0.1 * move @ slopes):
+        raise InputError(
+            f"The gradient is wrong at {minimum.point}: the objective falls where it says that it rises. "
+            "Check its signs, or leave it out."
+        )
+
+
+def _as_number(objective: Objective) -> Objective:
+    """An array of one number will do, as arithmetic on a point of one part gives."""
+
+    def number(point: Any) -> float:
+        value = objective(point)
+        try:
+            return float(value.item() if isinstance(value, np.ndarray) else value)
+        except (TypeError, ValueError):
+            raise InputError(f"The objective must return one number, not {value!r}.") from None
+
+    return number
 
 
 def _as_vector(start: Any) -> Array:
