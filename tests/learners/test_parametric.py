@@ -92,6 +92,7 @@ def test_weights_and_rows_without_a_target():
     model = ParametricModel(line, [0, 0]).fit(X, np.where(weights, y, np.nan), np.maximum(weights, 1))
     assert_allclose(model.theta_, repeated.theta_, rtol=1e-6)
     assert "Left out 27 of 80 rows" in model.findings_[0].message
+    assert model.score(X, np.where(weights, y, np.nan)) == model.score(X[weights > 0], y[weights > 0])
 
 
 def test_the_function_gets_a_frame_as_it_is():

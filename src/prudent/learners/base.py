@@ -180,7 +180,7 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a label. Labels are read as in `fit`."""
         predicted = self._winners(X)
-        return _score(accuracy_score, *read_outcomes(y, self.classes_), predicted, sample_weight)
+        return score_of(predicted, y, self.classes_, sample_weight)
 
     def _winners(self, X: Any) -> Ints:
         """For each row, the place of its prediction in `classes_`."""
@@ -212,7 +212,7 @@ class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the rows that have a target. It is read as in `fit`."""
         predicted = self.predict(X)
-        return _score(r2_score, *read_outcomes(y, None), predicted, sample_weight)
+        return score_of(predicted, y, None, sample_weight)
 
 
 def seed_from(random_state: Any) -> int:
@@ -227,7 +227,7 @@ def seed_from(random_state: Any) -> int:
 def _learn_schema(
     table: Table, target: Target, day_first: bool | None, decimal: str | None
 ) -> tuple[Schema, Floats]:
-    _require_same_length(table.n_rows, target.n_rows)
+    require_same_length(table.n_rows, target.n_rows)
     if target.rows is None:
         return Schema.learn(table, day_first, decimal)
     try:
@@ -241,13 +241,15 @@ def _is_permutation(order: Any, length: int) -> bool:
     return sorted(order.tolist()) == [*range(length)]
 
 
-def _score(metric: Any, outcomes: Array, known: Array, predicted: Array, sample_weight: Any) -> float:
-    _require_same_length(len(predicted), len(outcomes))
+def score_of(predicted: Array, y: Any, classes: Array | None, sample_weight: Any) -> float:
+    """On the rows that have a target: the accuracy of places in `classes`, or without those, R²."""
+    metric, (outcomes, known) = r2_score if classes is None else accuracy_score, read_outcomes(y, classes)
+    require_same_length(len(predicted), len(outcomes))
     weights = None if sample_weight is None else read_weights(sample_weight, len(outcomes))[known]
     return float(metric(outcomes[known], predicted[known], sample_weight=weights))
 
 
-def _require_same_length(n_rows: int, n_targets: int) -> None:
+def require_same_length(n_rows: int, n_targets: int) -> None:
     if n_rows != n_targets:
         raise InputError(f"X has {n_rows:,} rows, but y has {n_targets:,}.")
 

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -17,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from prudent.core.arrays import Array, Floats
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
-from prudent.learners.base import seed_from
+from prudent.learners.base import require_same_length, score_of, seed_from
 from prudent.learners.parameters import RANDOM_STATE, Rule, check_parameters, one_of, real, whole
 from prudent.stats import losses
 from prudent.stats.optimizers.minimize import METHODS, central_differences, steps_of, unconverged
@@ -96,9 +95,10 @@ class ParametricModel(BaseEstimator):  # type: ignore[misc]
         return _outputs(self.function, _given(X), self.theta_, 0)[:, 0]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, or R²."""
-        metric = accuracy_score if self._has_classes() else r2_score
-        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+        """The accuracy, or R², on the rows that have a target."""
+        if self._has_classes():
+            return score_of(self.predict_proba(X).argmax(axis=1), y, self.classes_, sample_weight)
+        return score_of(self.predict(X), y, None, sample_weight)
 
     def _steps(self, problem: "_Problem", theta: Floats) -> Iterator[Step]:
         """The parts of θ come in any units, and may do nearly the same thing. So the optimiser moves along
@@ -135,8 +135,7 @@ class _Problem:
     """A model's loss on the rows that have a target, as a function of θ."""
 
     def __init__(self, model: ParametricModel, X: Any, target: Target) -> None:
-        if len(X) != target.n_rows:
-            raise InputError(f"X has {len(X):,} rows, but y has {target.n_rows:,}.")
+        require_same_length(len(X), target.n_rows)
         self._function, self._loss, self._X, self._weights = model.function, model.loss, X, target.weights
         self._rows = np.arange(len(X)) if target.rows is None else target.rows
         self._n_classes = 0 if target.classes is None else len(target.classes)

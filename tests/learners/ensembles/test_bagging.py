@@ -126,3 +126,8 @@ def test_a_foreign_member_is_refused_by_name_when_saving(tmp_path):
 def test_a_wrong_estimator_is_refused(estimator, message):
     with pytest.raises(InputError, match=message):
         BaggingRegressor(estimator).fit(*numbers())
+
+
+def test_out_of_bag_predictions_name_the_parameter_that_they_need():
+    with pytest.raises(AttributeError, match="oob_score=True"):
+        _ = BaggingRegressor().fit(*numbers()).oob_prediction_

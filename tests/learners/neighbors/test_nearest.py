@@ -185,3 +185,10 @@ def test_the_deadline_is_checked():
     X, y = numbers()
     with pytest.raises(OutOfTime):
         NeighborsRegressor().fit_rows(Training(X, np.zeros(4, np.int64), y, 0), Deadline(0))
+
+
+def test_wrong_column_weights_come_with_a_hint():
+    with pytest.raises(InputError, match=r"not a column.*'income'"):
+        NeighborsRegressor(column_weights={"incom": 2}).fit(*loans())
+    with pytest.raises(InputError, match="each part of a date"):
+        prudent.BaggingRegressor(NeighborsRegressor(column_weights=[1] * 7)).fit(*loans())

@@ -44,6 +44,7 @@ class BayesClassifier(Classifier):
     @property
     def priors_(self) -> Floats:
         """The probability of each of `classes_` before a row is seen."""
+        self._fitted_schema()
         return np.exp(self._in_public_order(self.log_priors_))
 
     def predict_rows(self, values: Floats) -> Floats:

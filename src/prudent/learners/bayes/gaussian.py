@@ -59,6 +59,7 @@ class GaussianClassifier(BayesClassifier):
     @property
     def covariance_(self) -> Floats:
         """In the user's units: a matrix for each of `classes_`, or just one if it is shared."""
+        self._fitted_schema()
         fit = self.gaussians_
         factors = np.linalg.inv(fit.whiteners) * fit.design.scales[fit.columns, None]
         covariances = factors @ factors.transpose(0, 2, 1)

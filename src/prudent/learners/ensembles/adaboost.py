@@ -14,7 +14,7 @@ from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.kernels import kernel
 from prudent.core.threads import thread_count
-from prudent.learners.base import Classifier, _require_same_length, seed_from
+from prudent.learners.base import Classifier, require_same_length, seed_from
 from prudent.learners.ensembles import rounds
 from prudent.learners.ensembles.base import Ensemble, bins_and_rules, is_plain_tree
 from prudent.learners.ensembles.stumps import WeakStumps, suits_stumps
@@ -115,6 +115,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
     @property
     def normalizers_(self) -> Floats:
         """Each round's Z. Their product bounds the training error."""
+        self._fitted_schema()
         return rounds.normalizers(self.errors_, self.alphas_)
 
     @property
@@ -179,7 +180,7 @@ class AdaBoostClassifier(Classifier, Ensemble):
         """The encoded rows, whether each class index is each row's label, and which rows have one."""
         values = self._fitted_schema().encode(X)
         places, is_labelled = read_outcomes(y, self.classes_)
-        _require_same_length(len(values), len(places))
+        require_same_length(len(values), len(places))
         return values, places[:, None] == self.class_order_, is_labelled
 
     def _rules(self, trees: Trees) -> list[list[str]]:

@@ -37,6 +37,12 @@ class Bagged(Learner):
     def _predict_by_member(self, index: int, values: Floats) -> Floats:
         """What `predict_rows` would give if there were only this member."""
 
+    def _out_of_bag(self) -> Floats:
+        self._fitted_schema()
+        if "out_of_bag_" not in vars(self):
+            raise AttributeError("Out-of-bag predictions need a fit with oob_score=True.")
+        return self.out_of_bag_
+
     def _score_out_of_bag(self, training: Training, seeds: Ints, n_draws: int, deadline: Deadline) -> None:
         """A row that every member drew gets NaN, and is not scored."""
         n_rows = len(training.target)
@@ -49,21 +55,21 @@ class Bagged(Learner):
                 n_members[rows] += 1
         predicted = sums / np.where(n_members > 0, n_members, np.nan)
         self.oob_score_, self.oob_error_ = _score_and_error(training, np.flatnonzero(n_members), predicted)
-        self.out_of_bag_ = training.by_given_row(predicted)
+        self.out_of_bag_: Floats = training.by_given_row(predicted)
 
 
 class BaggedClassifier(Classifier, Bagged):
     @property
     def oob_decision_function_(self) -> Floats:
         """With `oob_score`, each training row's out-of-bag probabilities, or NaN."""
-        return self._public_probabilities(self.out_of_bag_)
+        return self._public_probabilities(self._out_of_bag())
 
 
 class BaggedRegressor(Regressor, Bagged):
     @property
     def oob_prediction_(self) -> Floats:
         """With `oob_score`, each training row's out-of-bag prediction, or NaN."""
-        return self.out_of_bag_[:, 0]
+        return self._out_of_bag()[:, 0]
 
 
 def _score_and_error(training: Training, rows: Ints, predicted: Floats) -> tuple[float, float]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
-from prudent.core.errors import InputError
+from prudent.core.errors import InputError, did_you_mean
 from prudent.core.threads import map_in_threads, spans, thread_count
 from prudent.learners.base import Learner
 from prudent.learners.cells import shown
@@ -176,13 +176,17 @@ class InstanceLearner(Learner):
         columns = schema.columns if schema else range(n_features)
         if not isinstance(given, Mapping):
             if np.ndim(given) != 1 or len(given) != len(columns):
-                raise InputError(f"column_weights needs one weight for each of the {len(columns)} columns.")
+                note = "" if schema else " A member of an ensemble sees each part of a date as a column."
+                raise InputError(
+                    f"column_weights needs one weight for each of the {len(columns)} columns.{note}"
+                )
             given = dict(zip(columns, given, strict=True))
         elif schema is None:
             raise InputError("A member of an ensemble sees no column names: give column_weights as a list.")
         for column, weight in given.items():
             if column not in columns:
-                raise InputError(f"column_weights names {column!r}, which is not a column.")
+                hint = did_you_mean(str(column), [*map(str, columns)])
+                raise InputError(f"column_weights names {column!r}, which is not a column.{hint}")
             if not real(at_least=0).accepts(weight):
                 raise InputError(f"The weight of column {column!r} must be 0 or more, not {weight!r}.")
         sources = [feature.column for feature in schema.features] if schema else columns

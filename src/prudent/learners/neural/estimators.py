@@ -131,6 +131,7 @@ class _Neural(Learner):
     @property
     def weights_(self) -> Array:
         """Every weight: those of the embeddings, then each layer's `coefs_` and `intercepts_`."""
+        self._fitted_schema()
         return read_only(self.network_.weights)
 
     @property
@@ -145,7 +146,8 @@ class _Neural(Learner):
     @property
     def input_names_(self) -> list[str]:
         """What each row of `coefs_[0]` belongs to."""
-        return self.network_.inputs.names(self._fitted_schema().features)
+        features = self._fitted_schema().features
+        return self.network_.inputs.names(features)
 
     def backpropagate(self, X: Any, y: Any, weights: Any = None) -> tuple[float, Floats]:
         """The objective on these rows, and its gradient, at `weights_` or at other such weights.
@@ -175,10 +177,10 @@ class _Neural(Learner):
         return np.argsort(getattr(self, "class_order_", range(self.n_classes_)))
 
     def _matrices(self) -> list[Array]:
-        *hidden, last = self.network_.matrices(self.weights_)
-        if (
-            self.n_classes_ == 2
-        ):  # As in scikit-learn, the one output is the score of the second of `classes_`.
+        weights = self.weights_
+        *hidden, last = self.network_.matrices(weights)
+        # As in scikit-learn, the one output for two classes is the score of the second of `classes_`.
+        if self.n_classes_ == 2:
             last = last if self._class_indices()[1] else -last
         elif self.n_classes_:
             last = last[:, self._class_indices()]
