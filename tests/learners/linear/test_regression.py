@@ -11,6 +11,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from prudent import InputError, LinearRegressor
 from prudent.core.deadline import Deadline, OutOfTime
 from prudent.learners.training import Training
+from tests.learners.common.roster import numbers
 
 
 def table(n_rows=120, n_columns=6, seed=0):
@@ -148,3 +149,10 @@ def test_the_deadline_stops_a_fit():
     X, y, _ = table()
     with pytest.raises(OutOfTime):
         LinearRegressor().fit_rows(Training(X, np.zeros(6, np.int64), y, 0), Deadline(0))
+
+
+def test_many_more_columns_than_rows_need_no_pivoting_which_ctrl_c_would_wait_for(monkeypatch):
+    monkeypatch.delattr("prudent.learners.linear.least_squares.lstsq")
+    X, y = numbers(30, 400)
+    expected = np.linalg.pinv(X - X.mean(axis=0), 1e-10) @ y
+    assert_allclose(LinearRegressor(scale=False).fit(X, y).coef_, expected, atol=1e-9)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack, lstsq, qr
+from scipy.linalg import lapack, lstsq, qr, qr_multiply, solve_triangular
 
 from prudent.core.arrays import Floats
 from prudent.core.deadline import Deadline
@@ -16,6 +16,7 @@ WIDEST_GRAM = 2048
 _WEAK_PIVOT = 1e-9  # The share of a column's square that the other columns must leave unexplained.
 _SAFE_PIVOT = 1e-3  # Above this, rounding costs too few digits to be worth a refinement.
 _NEGLIGIBLE = 1e-11  # A combination of columns that is this short, relative to them, counts as zero.
+_PLAIN_PIVOT = 1e-6
 _ROWS_PER_BLOCK = 4096
 
 Rows = tuple[Matrix, Floats, Floats]  # With their target and weights.
@@ -107,8 +108,13 @@ class LeastSquares:
     def _shortest(self, coefficients: Floats, free: Floats) -> Floats:
         if not free.size:
             return coefficients
-        moves = lstsq(self.units[:, None] * free, self.units * coefficients, 1e-10, lapack_driver="gelsy")[0]
-        return np.asarray(coefficients - free @ moves)
+        self.deadline.check()
+        directions, wanted = self.units[:, None] * free, self.units * coefficients
+        # Pivoting is many times slower, and is needed only if the directions differ wildly in size.
+        reached, triangle = qr_multiply(directions, wanted)
+        if (sizes := np.abs(triangle.diagonal())).min() > _PLAIN_PIVOT * sizes.max():
+            return np.asarray(coefficients - free @ solve_triangular(triangle, reached))
+        return np.asarray(coefficients - free @ lstsq(directions, wanted, 1e-10, lapack_driver="gelsy")[0])
 
     def _by_iteration(self, max_iter: int) -> tuple[Floats, bool]:
         """Memory grows only with the width. Ties go to the least coefficients in units of column length."""
