@@ -59,7 +59,8 @@ def compare(contenders: list[Contender], table: Table, n_threads: int) -> list[R
             prepared.result()
         for _ in range(MOST_TURNS):
             for worker, taken in zip(workers, turns, strict=True):
-                if sum(turn.fit for turn in taken) < SECONDS_PER_CONTENDER:
+                may_have_compiled = worker is workers[0] and len(taken) == 1
+                if may_have_compiled or sum(turn.fit for turn in taken) < SECONDS_PER_CONTENDER:
                     time.sleep(_SETTLING_SECONDS)
                     taken.append(worker.submit(_take_turn).result())
     return [Result(*map(min, zip(*taken, strict=True)))._replace(memory=taken[0].memory) for taken in turns]

@@ -14,10 +14,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score, r2_score
 
-from prudent.core.arrays import Array, Floats, Ints, read_only
+from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
-from prudent.core.kernels import kernel
+from prudent.core.intrinsics import bits_of, float_from
+from prudent.core.kernels import kernel, unsigned
 from prudent.learners.parameters import RANDOM_STATE, Rule, check_parameters
 from prudent.learners.training import Training
 from prudent.tables.blanks import Blanks
@@ -51,7 +52,7 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
 
     @abstractmethod
     def predict_rows(self, values: Floats) -> Floats:
-        """For encoded rows, in C order: a probability per class index, or one column of numbers."""
+        """For encoded rows, a new array: a probability per class index, or one column of numbers."""
 
     @abstractmethod
     def check_fit(self, n_levels: Ints, n_classes: int) -> None:
@@ -191,13 +192,14 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         return by_index[np.argsort(np.asarray(self.class_order_))]
 
     def _public_probabilities(self, internal: Floats) -> Floats:
-        """Probabilities by class index, put in the order of `classes_`, with ties broken."""
+        """Probabilities by class index, put in the order of `classes_` in place, with ties broken."""
         order = np.array(self.class_order_, dtype=np.int64)
-        public = np.empty((len(internal), len(order)))
-        if internal.shape != public.shape or not _is_permutation(order, len(order)):
+        if internal.shape[1:] != order.shape or not _is_permutation(order, len(order)):
             raise InputError("The model's probabilities do not fit its classes.")  # Kernels check no bounds.
-        _reorder_and_break_ties(read_only(np.ascontiguousarray(internal, dtype=np.float64)), order, public)
-        return public
+        is_ready = internal.flags.carray and internal.dtype == np.float64
+        probabilities = internal if is_ready else np.array(internal, np.float64, order="C")
+        _reorder_and_break_ties(probabilities, order, np.empty(len(order)))
+        return probabilities
 
 
 class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
@@ -255,14 +257,20 @@ def require_same_length(n_rows: int, n_targets: int) -> None:
 
 
 @kernel
-def _reorder_and_break_ties(internal: Floats, order: Ints, public: Floats) -> None:
-    for row in range(len(internal)):
-        winner = 0
+def _reorder_and_break_ties(probabilities: Floats, order: Ints, internal: Floats) -> None:
+    for public in probabilities:
+        # As integers, the greatest is found and counted by vector instructions.
+        top = n_tied = 0
         for index in range(len(order)):
-            public[row, order[index]] = internal[row, index]
-            if internal[row, index] > internal[row, winner]:
-                winner = index
-        for index in range(winner + 1, len(order)):
-            if internal[row, index] == internal[row, winner]:
-                public[row, order[index]] -= TIE_NUDGE
-                public[row, order[winner]] += TIE_NUDGE
+            internal[index] = public[index]
+            top = max(top, bits_of(public[index]))
+        for index in range(len(order)):
+            public[unsigned(order[index])] = internal[index]
+            n_tied += internal[index] == float_from(top)
+        if n_tied > 1:
+            winner = -1
+            for index in range(len(order)):
+                if internal[index] == float_from(top):
+                    winner = index if winner < 0 else winner
+                    public[order[index]] -= TIE_NUDGE * (index != winner)
+                    public[order[winner]] += TIE_NUDGE * (index != winner)

@@ -20,7 +20,7 @@ class Bins(NamedTuple):
     """Each cell's code: BLANK, or from 1 up, its category's level or its number's bin.
 
     Attributes:
-        codes: Features by rows. uint16, unless a feature may need more codes than that.
+        codes: Features by rows. uint16, unless a feature has more codes than that.
         starts: Where each feature's codes begin in a list of all codes; the last is the list's length.
         lows, highs: In that list, the least and greatest training value of each bin.
         is_category: For each feature.
@@ -57,6 +57,8 @@ def make_bins(values: Floats, n_levels: Ints, max_bins: int | None, n_threads: i
     n_threads = min(n_threads, 1 + values.size // _CELLS_PER_THREAD)
     tasks = spans(n_features, max(1, _CELLS_PER_TASK // n_rows))
     lows, highs = np.concatenate([np.empty((2, 0)), *map_in_threads(bin_features, tasks, n_threads)], axis=1)
+    if not fits_two_bytes and starts.max() <= 1 << 16:
+        codes = codes.astype(np.uint16)  # It was only a bound; most columns have far fewer values than rows.
     return Bins(codes, starts.cumsum(), lows, highs, n_levels > 0)
 
 

@@ -62,7 +62,7 @@ class BaggedClassifier(Classifier, Bagged):
     @property
     def oob_decision_function_(self) -> Floats:
         """With `oob_score`, each training row's out-of-bag probabilities, or NaN."""
-        return self._public_probabilities(self._out_of_bag())
+        return self._public_probabilities(self._out_of_bag().copy())
 
 
 class BaggedRegressor(Regressor, Bagged):
