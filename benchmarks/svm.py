@@ -78,6 +78,7 @@ _RUNS = [
     (1, False, 1, "frames", ["california_housing", "adult"]),
     (100, False, 2, "arrays", ["concrete", "segment", "spambase", "magic"]),
     (100, False, 2, "frames", ["german_credit", "telco_churn"]),
+    (100, False, 1, "frames", ["adult"]),
     (1, True, 2, "arrays", ["segment", "spambase"]),
     (1, True, 2, "frames", ["german_credit", "telco_churn"]),
     (100, True, 2, "arrays", ["segment", "spambase"]),

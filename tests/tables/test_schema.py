@@ -37,14 +37,14 @@ MIXED = {
     "colour": ["red", "blue", "blue", None],
     "paid": [True, None, False, True],
     "price": [Decimal("1.25"), Decimal("2.50"), None, Decimal("3.00")],
-    "day": [dt.date(2024, 1, 1), dt.date(2024, 2, 1), None, dt.date(2024, 1, 1)],
+    "day": [dt.date(2024, 1, 1), dt.date(2025, 2, 1), None, dt.date(2024, 1, 1)],
     "opens": [dt.time(9), None, dt.time(10, 30), dt.time(9)],
     "wait": [dt.timedelta(days=2), dt.timedelta(seconds=5), None, dt.timedelta(0)],
     "nothing": [None] * 4,
 }
 ENCODED = [
     [1.5, 1, 1, 0, 1.25, 1704067200, 1, 1, 32400, 172800, nan],
-    [nan, 2, 0, nan, 2.5, 1706745600, 2, 4, nan, 5, nan],
+    [nan, 2, 0, nan, 2.5, 1738368000, 2, 6, nan, 5, nan],
     [3, nan, 0, 1, nan, nan, nan, nan, 37800, nan, nan],
     [4, 4, nan, 0, 3, 1704067200, 1, 1, 32400, 0, nan],
 ]

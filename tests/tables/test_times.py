@@ -8,13 +8,14 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
+import prudent
 from prudent.tables.schema import Schema
 
 
 @pytest.mark.parametrize("step", ["97min", "1001h"])
 @pytest.mark.parametrize("zone", [None, "UTC", "America/New_York"])
 def test_parts_agree_with_pandas(zone, step):
-    moments = pd.date_range("1969-10-01", periods=1000, freq=step, tz=zone and ZoneInfo(zone))
+    moments = pd.date_range("1969-10-01", periods=1500, freq=step, tz=zone and ZoneInfo(zone))
     X = pd.DataFrame({"t": moments})
     schema, values = Schema.learn(X)
     clock = 3600 * moments.hour + 60 * moments.minute
@@ -27,10 +28,19 @@ def test_parts_agree_with_pandas(zone, step):
 
 def test_constant_parts_are_skipped():
     schema, _ = Schema.learn(
-        {"t": [dt.date(2024, 1, 1), dt.date(2024, 1, 8)], "u": [dt.date(2024, 1, 1)] * 2}
+        {"t": [dt.date(2024, 1, 1), dt.date(2024, 2, 5)], "u": [dt.date(2024, 1, 1)] * 2}
     )
     assert [feature.name for feature in schema.features] == ["t", "t (day)"]
     assert [(finding.kind, finding.column) for finding in schema.findings] == [("constant", "u")]
+
+
+def test_training_within_one_year_still_predicts_the_next():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=500), "when": pd.date_range("2021-01-01", periods=500)})
+    y = X["a"] + rng.normal(size=500) / 2
+    model = prudent.LinearRegressor().fit(X[:300], y[:300])
+    assert model.terms_ == ["a", "when", "when (weekday)", "when (day)"]
+    assert model.score(X[365:], y[365:]) > 0.7
 
 
 def test_a_date_that_is_given_or_blank_keeps_that_difference():

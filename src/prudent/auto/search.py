@@ -16,8 +16,9 @@ from prudent.auto.progress import Progress, Step
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline, OutOfTime
 from prudent.core.errors import InputError
-from prudent.core.threads import map_in_threads, one_blas_thread
+from prudent.core.threads import one_blas_thread
 from prudent.learners.base import Learner
+from prudent.learners.tasks import fit_in_threads
 from prudent.learners.training import Training
 from prudent.stats.estimates import Truth, metrics_for
 from prudent.stats.folds import deal_folds
@@ -94,7 +95,6 @@ class Search:
         n_rows = len(self._truth.target)
         predictions = np.empty((n_rows, max(self._truth.n_classes, 1)))
 
-        @deadline.expiring_on_error()
         def fit_and_predict(fold: Fold) -> Learner:
             deadline.check()
             announce(candidate.name)
@@ -103,7 +103,7 @@ class Search:
             predictions[fold.held_out] = predict_bagged([member], unseen, n_rows)
             return member
 
-        members = map_in_threads(fit_and_predict, self._folds, self._n_threads)
+        members = fit_in_threads(fit_and_predict, self._folds, self._n_threads, deadline)
         if not np.isfinite(predictions).all():
             raise InputError("Its predictions overflowed.")
         loss = metrics_for(self._truth.n_classes)[0].score(predictions, self._truth)

@@ -63,7 +63,10 @@ class TimeColumn:
         seconds = _on_clock(times, zone)
         parts = {"value": seconds} if (seconds != seconds[0]).any() else {}  # A blank differs from all.
         if times.meaning == "date":
-            parts |= {name: values for name, part in _CALENDAR.items() if _varies(values := part(seconds))}
+            cycling = {
+                name: part(seconds) for name, part in _CALENDAR.items() if _starts_again(name, seconds)
+            }
+            parts |= {name: values for name, values in cycling.items() if _varies(values)}
         format_ = format_ or DateFormat(
             origin.day_first, zoned=zone is not None, offsets=zone not in (None, "UTC")
         )
@@ -98,6 +101,19 @@ class TimeColumn:
     def is_valid(self) -> bool:
         known = self.meaning in ("date", "time of day", "duration") and set(self.parts) <= set(_PARTS)
         return known and isinstance(self.format, DateFormat) and (self.zone is None or _is_zone(self.zone))
+
+
+def _starts_again(part: str, seconds: Floats) -> bool:
+    """Whether the part's cycle ends between the first date and the last.
+
+    If not, it only restates the date. A model would take the two as one, and fail when they part.
+    """
+    days = np.floor(np.array([np.fmin.reduce(seconds), np.fmax.reduce(seconds)]) / _DAY).astype(np.int64)
+    months = _months(days).view(np.int64)
+    first, last = {"month": months // 12, "weekday": (days + 3) // 7, "day": months, "time of day": days}[
+        part
+    ]
+    return bool(first != last)
 
 
 def _varies(values: Floats) -> bool:
