@@ -92,7 +92,7 @@ class _Pandas(Table):
         return from_pandas(self.frame.iloc[:, position])
 
     def expected_numbers(self) -> Floats | None:
-        if self.n_rows <= SHORT and (cells := self.frame.to_numpy()).dtype == np.float64:
+        if self.n_rows <= SHORT and (cells := self.frame.to_numpy()).dtype.kind in "fiu":
             return _contiguous(cells)  # With few rows, converting is quicker than asking for the types.
         return self.matrix()
 
