@@ -1,7 +1,8 @@
 """A table of ratios between us and the peers, one line for each table of data."""
 
 import importlib.util
-from collections.abc import Iterable
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -19,6 +20,16 @@ def compared(title: str, contenders: list[Contender], names: list[str], form: st
     """Ours comes first. A peer that is not installed is left out. `form` is "arrays" or "frames"."""
     present = [one for one in contenders if importlib.util.find_spec(one.module.split(".")[0])]
     return Section(f"{title}, from {form}", header(present), rows(present, names, form, n_threads))
+
+
+def compared_on_suited(
+    title: str, contenders: list[Contender], suited: list[str], options: Namespace
+) -> Iterator[Section]:
+    """A section for each form of input, on the tables asked for, or else on the `suited` ones at hand."""
+    at_hand = {*tables.real_names(), *tables.GENERATED}
+    names = options.tables or [name for name in suited if name in at_hand]
+    for form in options.inputs:
+        yield compared(title, contenders, names, form, options.threads)
 
 
 def header(contenders: list[Contender]) -> list[str]:

@@ -6,16 +6,14 @@ the loss is in proportion to the error. Its bagging is slow, so that job's table
 """
 
 import importlib
-from argparse import Namespace
-from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 
-from benchmarks import linear, tables, trees
-from benchmarks.comparison import Section, compared
+from benchmarks import linear, trees
+from benchmarks.comparison import compared_on_suited
 from benchmarks.measure import Predict
 
 
@@ -74,12 +72,4 @@ _JOBS = {
 }
 
 
-def _sections(job: str, options: Namespace) -> Iterator[Section]:
-    title, contenders, suited = _JOBS[job]
-    at_hand = {*tables.real_names(), *tables.GENERATED}
-    names = options.tables or [name for name in suited if name in at_hand]
-    for form in options.inputs:
-        yield compared(title, contenders, names, form, options.threads)
-
-
-JOBS = {job: partial(_sections, job) for job in _JOBS}
+JOBS = {name: partial(compared_on_suited, *job) for name, job in _JOBS.items()}

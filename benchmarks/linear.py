@@ -6,8 +6,7 @@ thousands of levels is given to the peers as a sparse matrix.
 """
 
 import importlib
-from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,8 +15,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from benchmarks import tables
-from benchmarks.comparison import Section, compared
+from benchmarks.comparison import compared_on_suited
 from benchmarks.measure import Predict
 
 _WIDEST_DENSE = 2_000
@@ -157,12 +155,4 @@ _JOBS = {
 }
 
 
-def _sections(job: str, options: Namespace) -> Iterator[Section]:
-    title, contenders, suited = _JOBS[job]
-    at_hand = {*tables.real_names(), *tables.GENERATED}
-    names = options.tables or [name for name in suited if name in at_hand]
-    for form in options.inputs:
-        yield compared(title, contenders, names, form, options.threads)
-
-
-JOBS = {job: partial(_sections, job) for job in _JOBS}
+JOBS = {name: partial(compared_on_suited, *job) for name, job in _JOBS.items()}
