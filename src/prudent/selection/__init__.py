@@ -1,0 +1,1 @@
+"""Model selection: cross-validation, search, curves and comparisons, for any estimator."""
