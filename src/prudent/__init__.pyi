@@ -29,6 +29,8 @@ from .learners.trees.forest import ForestClassifier as ForestClassifier
 from .learners.trees.forest import ForestRegressor as ForestRegressor
 from .learners.trees.single import TreeClassifier as TreeClassifier
 from .learners.trees.single import TreeRegressor as TreeRegressor
+from .networks.bayes import BayesNet as BayesNet
+from .networks.markov import MarkovNet as MarkovNet
 from .present.html import report as report
 from .stats.optimizers.minimize import minimize as minimize
 from .store.files import load as load

@@ -1,0 +1,1 @@
+"""Bayes nets, Markov nets and influence diagrams, on one algebra of factors."""

@@ -1,0 +1,152 @@
+"""Bayes nets: a table for each variable given its parents."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from prudent.core.arrays import Floats
+from prudent.core.errors import InputError
+from prudent.networks import graphs
+from prudent.networks.checks import Variables, checked_states, counted, listed, unknown_variable
+from prudent.networks.conditionals import conditionals, wrong_sum
+from prudent.networks.factors import Factor, product
+from prudent.networks.network import Network
+from prudent.networks.ordering import check_price, plan_elimination
+from prudent.networks.written import as_array, states_named
+
+
+class BayesNet(Network):
+    """A joint distribution, as a table for each variable given its parents.
+
+    `factors` has the tables in the order of `variables`, each over the parents and then the variable.
+
+    >>> net = BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+    >>> wet = {"yes": {"yes": 0.9, "no": 0.1}, "no": {"yes": 0.2, "no": 0.8}}
+    >>> net = net.add("Wet", parents=["Rain"], table=wet)
+    >>> net
+    BayesNet(2 variables, 1 arc, 3 parameters)
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tables: dict[str, Factor] = {}
+
+    def add(
+        self,
+        name: str,
+        table: Any = None,
+        *,
+        parents: str | Sequence[str] = (),
+        states: Sequence[str] | None = None,
+    ) -> Self:
+        """A net with one more variable. This net is left as it is.
+
+        The table is keyed by the parents' states, nested or as tuples, and then by the variable's own.
+        With `states`, each row may be a list, or the whole table an array.
+        """
+        name, parents = str(name), listed(parents)
+        if name in self._variables:
+            raise InputError(f"The net has a variable {name!r} already. Give the new one another name.")
+        if table is None:
+            raise _no_table(name)
+        if name in parents:
+            raise InputError(f"Variable {name!r} is its own parent, which is a cycle. Remove that arc.")
+        if states is None and not (states := states_named(table, len(parents))):
+            raise InputError(
+                f"The table of {name!r} does not name its states. Key it by the state of each parent and "
+                "then by its own, or give states=[...]."
+            )
+        variables, family = {**self._variables, name: checked_states(name, states)}, (*parents, name)
+        array = as_array(repr(name), table, family, variables)
+        (factor,), empty_rows = conditionals(variables, [family], {name: array}, are_weights=False)
+        return self._of(variables, {**self._tables, name: factor})._checked(empty_rows)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        variables: Mapping[str, Sequence[str]],
+        parents: Mapping[str, Sequence[str]],
+        tables: Mapping[str, Any],
+        *,
+        normalize: bool = False,
+    ) -> Self:
+        """A net from each variable's states, parents (if it has any) and table, in any order.
+
+        A table has an axis for each parent and then one for the variable, or is those numbers as rows
+        or flat. With `normalize`, rows are weights, which may have any sum.
+
+        >>> states = {"Wet": ["yes", "no"], "Rain": ["yes", "no"]}
+        >>> BayesNet.from_arrays(states, {"Wet": ["Rain"]}, {"Rain": [0.4, 0.6], "Wet": [0.9, 0.1, 0.2, 0.8]})
+        BayesNet(2 variables, 1 arc, 3 parameters)
+        """
+        known = {str(name): checked_states(name, states) for name, states in variables.items()}
+        for name in (*parents, *tables):
+            if name not in variables:
+                raise unknown_variable(name, known)
+        for name in variables:
+            if name not in tables:
+                raise _no_table(name)
+            if str(name) in listed(parents.get(name)):
+                raise InputError(f"Variable {name!r} is its own parent, which is a cycle. Remove that arc.")
+        families = [(*listed(parents.get(name)), str(name)) for name in variables]
+        tables = {str(name): table for name, table in tables.items()}
+        factors, empty_rows = conditionals(known, families, tables, normalize)
+        net = cls._of(known, dict(zip(known, factors, strict=True)))
+        net.topological_order()
+        return net._checked(empty_rows)
+
+    @classmethod
+    def _of(cls, variables: Variables, tables: dict[str, Factor]) -> Self:
+        net = cls()
+        net._variables, net._tables, net.factors = variables, tables, tuple(tables.values())
+        return net
+
+    def _checked(self, empty_rows: Mapping[str, list[int]]) -> Self:
+        """This net, if the rows that held only zeros are for states that can't occur."""
+        for name, rows in empty_rows.items():
+            chances = self._prior(self.parents[name]).ravel()
+            for row in rows:
+                if chances[row] > 0:
+                    raise wrong_sum(self._variables, self._tables[name].variables, row, 0)
+        return self
+
+    def _prior(self, names: Sequence[str]) -> Floats:
+        needed = graphs.ancestors(self.parents, names)
+        factors = [factor for name, factor in self._tables.items() if name in needed]
+        sizes = {name: len(states) for name, states in self._variables.items() if name in needed}
+        plan = plan_elimination([f.variables for f in factors], sizes, [[n for n in sizes if n not in names]])
+        check_price(sum(plan.cells))
+        for name in plan.order:
+            joined = product(factor for factor in factors if name in factor.variables)
+            factors = [factor for factor in factors if name not in factor.variables] + [joined.sum_out(name)]
+        return product(factors).along(names)
+
+    @property
+    def parents(self) -> dict[str, tuple[str, ...]]:
+        """Each variable's parents, in the order of its table's axes."""
+        return {name: factor.variables[:-1] for name, factor in self._tables.items()}
+
+    @property
+    def arcs(self) -> list[tuple[str, str]]:
+        """Every (parent, child)."""
+        return [(parent, name) for name, parents in self.parents.items() for parent in parents]
+
+    @property
+    def n_parameters(self) -> int:
+        """The numbers that are free to choose: all but one in each row."""
+        return sum(table.values.size - table.values.size // table.values.shape[-1] for table in self.factors)
+
+    def table(self, name: str) -> Floats:
+        """P(variable | parents), read-only, with an axis for each parent and then one for the variable."""
+        return self._tables[self._known([name])[0]].values
+
+    def topological_order(self) -> list[str]:
+        """The variables, each after its parents."""
+        return graphs.topological_order(self.parents)
+
+    def __repr__(self) -> str:
+        counts = {"variable": len(self._variables), "arc": len(self.arcs), "parameter": self.n_parameters}
+        return f"BayesNet({', '.join(counted(number, noun) for noun, number in counts.items())})"
+
+
+def _no_table(name: str) -> InputError:
+    return InputError(f"Variable {name!r} has no table. Give its probabilities.")
