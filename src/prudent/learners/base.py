@@ -33,11 +33,15 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
     """A scikit-learn estimator that takes arrays, frames and files as they are.
 
     Attributes:
+        restriction_bias: Of the class: what it can represent, in one sentence.
+        preference_bias: Of the class: which of those hypotheses it favours.
         schema_: How the columns are read.
         blanks_: How blanks are completed in columns that training never had blank.
         findings_: What was noticed and decided about the training data.
     """
 
+    restriction_bias: ClassVar[str]
+    preference_bias: ClassVar[str]
     _task: ClassVar[Task]
     _parameter_rules: ClassVar[dict[str, Rule]] = {}
 

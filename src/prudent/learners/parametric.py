@@ -61,6 +61,9 @@ class ParametricModel(BaseEstimator):  # type: ignore[misc]
         "random_state": RANDOM_STATE,
     }
 
+    restriction_bias = "The functions that your formula gives as its parameters vary."
+    preference_bias = "The least loss that the optimiser reaches from the starting values."
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         check_parameters(self, self._parameter_rules)
         if self.loss == "error" and self.solver not in SEARCHES:

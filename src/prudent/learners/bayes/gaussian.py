@@ -37,6 +37,9 @@ class GaussianClassifier(BayesClassifier):
 
     _parameter_rules: ClassVar[dict[str, Rule]] = {"covariance": one_of("full", "shared"), "priors": PRIORS}
 
+    restriction_bias = "One Gaussian for each class: quadratic boundaries, or flat if shared."
+    preference_bias = "The means and covariances that make the training rows likely."
+
     @property
     def terms_(self) -> list[str]:
         """The names of the columns of `means_` and `covariance_`. Constant columns are left out."""

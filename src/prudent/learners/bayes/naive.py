@@ -43,6 +43,9 @@ class NaiveBayesClassifier(BayesClassifier):
 
     _parameter_rules: ClassVar[dict[str, Rule]] = {"alpha": real(at_least=0), "priors": PRIORS}
 
+    restriction_bias = "Columns that are independent of each other within each class."
+    preference_bias = "The likeliest frequencies, smoothed towards even ones."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         deadline.check()
         self.likelihoods_ = Likelihoods.learn(training, self._learn_priors(training), self.alpha)

@@ -61,6 +61,9 @@ class AdaBoostClassifier(Classifier, Ensemble):
         "n_jobs": N_JOBS,
     }
 
+    restriction_bias = "Weighted votes of the hypotheses that its weak learner can represent."
+    preference_bias = "Votes with wide margins, even on the hardest rows."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         weak = self._weak_learner(training)
         hypotheses = self._boost(weak, int(np.count_nonzero(np.bincount(training.target))), deadline)

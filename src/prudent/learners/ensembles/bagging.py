@@ -45,6 +45,9 @@ class _Bagging(Ensemble, Bagged):
         "n_jobs": N_JOBS,
     }
 
+    restriction_bias = "Means of the hypotheses that its estimator can represent."
+    preference_bias = "What its estimator finds again and again in resampled rows."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         estimator, n_threads = self.estimator, thread_count(self.n_jobs)
         if estimator is None:

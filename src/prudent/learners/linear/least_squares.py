@@ -38,17 +38,22 @@ class LeastSquares:
 
     def solve(self, max_iter: int) -> tuple[Floats, bool]:
         """The coefficients, and whether they converged."""
-        width = len(self.units)
-        if width > WIDEST_GRAM:
+        if len(self.units) > WIDEST_GRAM:
             return self._by_iteration(max_iter)
-        gram, descent = np.zeros((width, width)), np.zeros(width)
-        for matrix, target, weights in self._blocks():
-            gram += matrix.gram(weights, self.deadline)
-            descent += matrix.descent(target, weights, np.zeros(width))
+        gram, descent = self.normal_equations()
         gram.flat[:: len(gram) + 1] += self._penalties
         lengths = _lengths(gram.diagonal())
         coefficients, free = self._by_cholesky(gram, descent, lengths) or self._by_rotation(lengths)
         return self._shortest(coefficients, free), True
+
+    def normal_equations(self) -> tuple[Floats, Floats]:
+        """Without the penalty, the best b has `gram @ b == descent`."""
+        width = len(self.units)
+        gram, descent = np.zeros((width, width)), np.zeros(width)
+        for matrix, target, weights in self._blocks():
+            gram += matrix.gram(weights, self.deadline)
+            descent += matrix.descent(target, weights, np.zeros(width))
+        return gram, descent
 
     def _blocks(self, rows_per_term: int = 64) -> Iterator[Rows]:
         """Each block costs a few passes over a square of the terms, so wide blocks must be long too."""

@@ -40,6 +40,9 @@ class LogisticClassifier(LinearClassifier):
         "max_iter": whole(at_least=1),
     }
 
+    restriction_bias = "Log odds that are linear in the columns, so flat boundaries."
+    preference_bias = "Small coefficients that make the training labels likely."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         design = self._design(training, centre=self.fit_intercept)
         matrix, constant = Matrix.of(design, training.values, intercept=self.fit_intercept), design.n_numbers

@@ -1,5 +1,6 @@
 """Constant, linear and polynomial least squares, with a ridge or lasso penalty."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Self
 
@@ -45,6 +46,9 @@ class LinearRegressor(Regressor, LinearLearner):
         "max_iter": whole(at_least=1),
     }
 
+    restriction_bias = "Polynomials of the given degree: by default, lines and planes."
+    preference_bias = "Least squared error; with a penalty, small (ridge) or few (lasso) terms."
+
     @property
     def coef_(self) -> Floats:
         """The coefficient of each of `terms_`, in the user's units."""
@@ -55,6 +59,19 @@ class LinearRegressor(Regressor, LinearLearner):
         return float(self._in_user_units()[1][0])
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        problem, model_with = self._problem(training, deadline)
+        coefficients, self.n_iter_ = np.zeros(len(problem.units)), 1
+        if self.degree:
+            solve = lasso if self.penalty == "lasso" and self.alpha else LeastSquares.solve
+            coefficients, converged = solve(problem, self.max_iter)
+            self._warn_unless(converged, "raise alpha")
+        self.model_ = model_with(coefficients)
+        return self
+
+    def _problem(
+        self, training: Training, deadline: Deadline
+    ) -> tuple[LeastSquares, Callable[[Floats], LinearModel]]:
+        """What to solve, and how its solution becomes a model."""
         degree = max(1, int(self.degree))
         # Centring mixes the powers, which would change what an unscaled penalty falls on.
         penalises_plain_powers = degree > 1 and self.alpha > 0 and not self.scale
@@ -70,16 +87,12 @@ class LinearRegressor(Regressor, LinearLearner):
             matrix = Matrix.of(design, training.values, degree, self.fit_intercept, part)
             return matrix, training.target[part] - mean, training.row_weights(part)
 
+        def model_with(coefficients: Floats) -> LinearModel:
+            coefficients[n_terms - 1] = coefficients[n_terms - 1] + mean if self.fit_intercept else 0
+            return LinearModel(design, coefficients[None], degree)
+
         units = self._units(design, degree)
-        coefficients, self.n_iter_ = np.zeros(len(units)), 1
-        if self.degree:
-            problem = LeastSquares(rows_of, len(training.target), self.alpha, units, deadline)
-            solve = lasso if self.penalty == "lasso" and self.alpha else LeastSquares.solve
-            coefficients, converged = solve(problem, self.max_iter)
-            self._warn_unless(converged, "raise alpha")
-        coefficients[n_terms - 1] = coefficients[n_terms - 1] + mean if self.fit_intercept else 0
-        self.model_ = LinearModel(design, coefficients[None], degree)
-        return self
+        return LeastSquares(rows_of, len(training.target), self.alpha, units, deadline), model_with
 
     def predict_rows(self, values: Floats) -> Floats:
         return self.model_.scores(values)

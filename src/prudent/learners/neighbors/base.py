@@ -140,8 +140,11 @@ class InstanceLearner(Learner):
         return cases, np.concatenate([values[whole_rows], *draws])
 
     def _neighborhoods(self, values: Floats) -> Neighborhoods:
+        memory = self.memory_
+        return self._weighed(*memory.nearest(values, min(self.n_neighbors_, len(memory.values))))
+
+    def _weighed(self, distances: Floats, places: Ints) -> Neighborhoods:
         memory, k = self.memory_, self.n_neighbors_
-        distances, places = memory.nearest(values, min(k, len(memory.values)))
         if memory.counts is not None:
             counts = memory.counts[places]
             copies = np.clip(k - (counts.cumsum(axis=1) - counts), 0, counts)  # The nearest k of them.

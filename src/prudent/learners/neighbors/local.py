@@ -43,6 +43,9 @@ class _Local(InstanceLearner):
         "random_state": RANDOM_STATE,
     }
 
+    restriction_bias = "Almost none: any function that its estimator can match piece by piece."
+    preference_bias = "Smooth functions, which a simple model fits well near each row."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         self.seed_ = 0
         if self.estimator is not None:

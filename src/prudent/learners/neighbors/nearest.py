@@ -9,7 +9,7 @@ from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError
 from prudent.core.kernels import kernel
 from prudent.learners.base import TIE_NUDGE, Classifier, Regressor
-from prudent.learners.neighbors.base import InstanceLearner
+from prudent.learners.neighbors.base import InstanceLearner, Neighborhoods
 from prudent.learners.parameters import Rule, one_of, whole
 
 
@@ -28,18 +28,24 @@ class _Neighbors(InstanceLearner):
         "weights": one_of("uniform", "distance") | Rule(callable, "a function of the distances"),
     }
 
+    restriction_bias = "Almost none, but its answers stay within the range of the training targets."
+    preference_bias = "Near rows have like targets, and columns matter alike unless weighted."
+
     def predict_rows(self, values: Floats) -> Floats:
         return self._in_batches(self._answer, values, self.n_neighbors_)[0]
 
     def _answer(self, values: Floats) -> tuple[Floats]:
-        _, places, weights = self._neighborhoods(values)
+        return (self._pooled(self._neighborhoods(values)),)
+
+    def _pooled(self, neighborhoods: Neighborhoods) -> Floats:
+        _, places, weights = neighborhoods
         outcomes = self.memory_.target.take(places)
         if not self.n_classes_:
             shares = weights / np.einsum("ij->i", weights)[:, None]
-            return (np.einsum("ij,ij->i", shares, outcomes)[:, None],)
-        votes = np.zeros((len(values), self.n_classes_))
+            return np.asarray(np.einsum("ij,ij->i", shares, outcomes)[:, None])
+        votes = np.zeros((len(places), self.n_classes_))
         _vote(outcomes, weights, votes)
-        return (votes,)
+        return votes
 
     def _neighbors_wanted(self) -> int:
         return int(self.n_neighbors)

@@ -93,6 +93,9 @@ class _Neural(Learner):
         "n_jobs": N_JOBS,
     }
 
+    restriction_bias = "Almost none: with enough hidden units, any continuous function."
+    preference_bias = "Small weights, and so smooth functions, unless the rows demand more."
+
     def fit_rows(self, training: Training, deadline: Deadline, held_out: Training | None = None) -> Self:
         """Early stopping watches the rows `held_out`, or else sets some of the training rows aside."""
         seed = seed_from(self.random_state)

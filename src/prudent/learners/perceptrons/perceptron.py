@@ -64,6 +64,9 @@ class Perceptron(LinearClassifier):
         "n_jobs": N_JOBS,
     }
 
+    restriction_bias = "Half-spaces: a threshold on a weighted sum of the columns."
+    preference_bias = "A separating plane reached by small corrections, or least squared error."
+
     @property
     def threshold_(self) -> Floats:
         """What each unit's weighted sum must reach."""

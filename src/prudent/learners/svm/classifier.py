@@ -56,6 +56,9 @@ class SVMClassifier(Classifier, SupportVectorLearner):
         "random_state": RANDOM_STATE,
     }
 
+    restriction_bias = "Flat boundaries in the kernel's space: with the RBF kernel, almost any."
+    preference_bias = "The widest margin between the classes."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         design, similarity, matrix = self._space(training)
         fitter, gram = self._fitter(training, deadline), similarity.gram(matrix)

@@ -34,6 +34,9 @@ class SVMRegressor(Regressor, SupportVectorLearner):
         "epsilon": real(at_least=0)
     }
 
+    restriction_bias = "Linear functions in the kernel's space: with the RBF kernel, almost any."
+    preference_bias = "The flattest function that keeps most rows within epsilon."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         centre, spread = _centre_and_spread(training)
         unit = spread if self.scale else 1.0

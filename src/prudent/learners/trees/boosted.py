@@ -61,6 +61,9 @@ class _BoostedTrees(TreeLearner):
         "n_iter_no_change": whole(at_least=1),
     }
 
+    restriction_bias = "Sums of small trees: step functions, flat beyond the training range."
+    preference_bias = "Strong effects of few columns first, then small corrections."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         seed = seed_from(self.random_state)
         training, validation = self._set_rows_aside(training, seed)

@@ -44,6 +44,9 @@ class _Forest(DepthFirstLearner, Bagged):
         "oob_score": BOOLEAN,
     }
 
+    restriction_bias = "Means of trees: step functions, flat beyond the training range."
+    preference_bias = "What many trees agree on, when each sees other rows and columns."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         n_rows, n_threads = len(training.target), thread_count(self.n_jobs)
         rules = self._rules(training, n_draws=self._n_draws(n_rows))

@@ -47,6 +47,9 @@ class _Tree(DepthFirstLearner):
         "validation_fraction": real(above=0, below=1),
     }
 
+    restriction_bias = "Boxes cut along one column at a time, with one answer in each."
+    preference_bias = "Short trees, with the most informative splits near the root."
+
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         bins, sample, seed = self._bins(training), sample_of(training), seed_from(self.random_state)
         rules, n_threads = self._rules(training, multiway=self.multiway), thread_count(self.n_jobs)
