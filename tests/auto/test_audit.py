@@ -72,3 +72,38 @@ def test_a_text_id_is_found_among_copied_rows():
     schema, values = Schema.learn(columns)
     _, _, [finding] = audit(schema, Training(values, schema.n_levels, np.tile(CLASSES, 3), 2), keep=())
     assert (finding.column, finding.kind) == ("code", "identifier")
+
+
+def test_sentences_are_not_taken_for_an_id(reference_data):
+    model = prudent.learn(reference_data / "arff/ReutersCorn-test.arff", "class-att", budget=3)
+    assert [finding.kind for finding in model.findings_ if finding.column == "Text"] == ["words"]
+    assert model.verdict_.startswith("The model is better than guessing.")
+    assert model.estimates_["auc"].value > 0.85
+
+
+def test_keep_takes_text_that_never_repeats_as_categories():
+    table = {"Code": [f"case {row}" for row in range(N_ROWS)], "noise": NOISE, "y": CLASSES}
+    model = prudent.learn(table, "y", budget=1, keep="code")
+    assert len(model.schema_.features[0].levels) == N_ROWS
+    [finding] = [finding for finding in model.findings_ if finding.column == "Code"]
+    assert finding.message.startswith("Kept, as you asked")
+
+
+def test_an_id_whose_prefix_tells_the_stretch_of_the_file_is_left_out():
+    schema, values = Schema.learn(
+        {"noise": NOISE, "code": [f"{'AB'[row // 100]}-{row}" for row in range(200)]}
+    )
+    _, training, [finding] = audit(schema, Training(values, schema.n_levels, CLASSES, 2), keep=())
+    assert (finding.column, finding.kind, training.values.shape[1]) == ("code", "identifier", 1)
+
+
+def test_names_in_copied_rows_keep_their_words_and_lose_their_labels():
+    names = [f"{['Mr', 'Ms'][row % 2]} Family{row}x" for row in range(N_ROWS)] * 3
+    schema, values = Schema.learn({"name": names})
+    narrower, training, _ = audit(schema, Training(values, schema.n_levels, np.tile(CLASSES, 3), 2), keep=())
+    assert [feature.name for feature in narrower.features] == [
+        "words in name",
+        "name has 'mr'",
+        "name has 'ms'",
+    ]
+    np.testing.assert_array_equal(narrower.encode({"name": names}), training.values)

@@ -67,17 +67,27 @@ def _with_constant_members():
     return make(prudent.BaggingClassifier, estimator=prudent.NaiveBayesClassifier(), max_samples=1)
 
 
+def _with_words(frame):
+    """Words alone, and words beside categories."""
+    return frame.with_columns(
+        remark=pl.format("{} {}", "remark", pl.col("branch").str.tail(1)),
+        branch=pl.format("{} {}", "branch", pl.col("branch").str.tail(1)),
+    )
+
+
 def write_missing():
     FOLDER.mkdir(exist_ok=True)
     if not CASES.exists():
         _write_cases()
     frame, signal = _table(400, seed=0)
     models = {learner.__name__: make(learner, **_SETTINGS) for learner in LEARNERS}
-    for name, model in (models | {"ConstantMembers": _with_constant_members()}).items():
+    models |= {"ConstantMembers": _with_constant_members(), "Words": make(prudent.LogisticClassifier)}
+    for name, model in models.items():
         path = FOLDER / f"{name}.prudent"
         if not path.exists():
             is_audited = isinstance(model, AutoLearner)  # It leaves a row number out, and records why.
-            model.fit(frame.with_row_index() if is_audited else frame, target_for(model, signal))
+            table = _with_words(frame) if name == "Words" else frame
+            model.fit(table.with_row_index() if is_audited else table, target_for(model, signal))
             path.with_suffix(".json").write_text(json.dumps(answers(model)) + "\n")
             prudent.save(model, path)
             print("wrote", path)

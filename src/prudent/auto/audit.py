@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.findings import Finding
 from prudent.learners.training import Training
 from prudent.stats.copies import group_copies
-from prudent.tables.columns import SuspectColumn, Suspicion
+from prudent.tables.columns import Column, SuspectColumn, Suspicion, WordsColumn
 from prudent.tables.features import Feature
 from prudent.tables.schema import Schema
 
@@ -19,12 +19,14 @@ _NEARLY_ALL = 0.97  # Real IDs have a few blanks and slips.
 _EVEN_PACE = 0.99
 _SCREENING_ROWS = 2_000
 _FINE_SCALE = 50  # This many distinct values make a measurement, even a rounded one.
+_PARTS_OF_A_CODE = 4
 _NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr))$|[a-z]I[Dd]$|^[A-Z]ID$")
 
 _REASONS = {
     "leak": "it is the target under other names or units, so new rows are unlikely to have it",
     "identifier": "it looks like a row number or an ID, which says nothing about new rows",
 }
+_WORDS_ALONE = "Only its words are used: its whole texts repeat only where rows are copied."
 _LEFT_OUT = "Left out: {}. To use it anyway, pass keep (--keep)."
 _KEPT_AS_ASKED = "Kept, as you asked, though {}."
 _KEPT_AS_THE_LAST = "Kept, as no column is better, but {}. Don't trust the estimate without checking."
@@ -35,6 +37,14 @@ def audit(
 ) -> tuple[Schema, Training, list[Finding]]:
     """The schema and the rows without the suspect columns, other than those to `keep`."""
     suspects = _suspects(schema, training)
+    kinds = dict(zip(schema.columns, schema.kinds, strict=True))
+    wordy = {
+        column: dataclasses.replace(kind, labels=None)
+        for column, reason in suspects.items()
+        if isinstance(kind := kinds[column], WordsColumn) and kind.labels and reason == "identifier"
+        if column not in keep
+    }
+    suspects = {column: reason for column, reason in suspects.items() if column not in wordy}
     unwanted = {column: reason for column, reason in suspects.items() if column not in keep}
     otherwise = _KEPT_AS_ASKED
     if all(feature.column in unwanted for feature in schema.features):
@@ -43,7 +53,9 @@ def audit(
         Finding(kind, column, (_LEFT_OUT if column in unwanted else otherwise).format(_REASONS[kind]))
         for column, kind in suspects.items()
     ]
-    return (*_without(unwanted, schema, training), findings) if unwanted else (schema, training, findings)
+    findings += [Finding("words", column, _WORDS_ALONE) for column in wordy]
+    changes = {column: SuspectColumn(reason) for column, reason in unwanted.items()} | wordy
+    return (*_narrowed(changes, schema, training), findings) if changes else (schema, training, findings)
 
 
 def _suspects(schema: Schema, training: Training) -> dict[str, Suspicion]:
@@ -51,12 +63,28 @@ def _suspects(schema: Schema, training: Training) -> dict[str, Suspicion]:
     _, originals = np.unique(group_copies(training.values, training.target), return_index=True)
     originals.sort()  # An ID that was copied along with its row is still an ID.
     suspects: dict[str, Suspicion] = {}
-    for feature, cells in zip(schema.features, training.values.T, strict=True):
-        if _is_the_target(cells, feature, training):
-            suspects[feature.column] = "leak"
-        elif _is_identifier(cells[originals], feature):
-            suspects.setdefault(feature.column, "identifier")
+    start = 0
+    for column, kind in zip(schema.columns, schema.kinds, strict=True):
+        features = kind.features(column)
+        block, start = training.values.T[start : start + len(features)], start + len(features)
+        if isinstance(kind, WordsColumn):
+            if not kind.labels and _words_count_rows(block[0], block[1:]):
+                suspects[column] = "identifier"
+            features = features[: bool(kind.labels)]  # A telling word is no copy of the target.
+        for feature, cells in zip(features, block, strict=False):
+            if _is_the_target(cells, feature, training):
+                suspects[column] = "leak"
+            elif _is_identifier(cells[originals], feature):
+                suspects.setdefault(column, "identifier")
     return suspects
+
+
+def _words_count_rows(lengths: Floats, has_word: Floats) -> bool:
+    """Whether the texts are codes like B-017, with a part that only tells the stretch of the file."""
+    if np.nanmax(lengths) > _PARTS_OF_A_CODE or np.nanmin(lengths) < np.nanmax(lengths):
+        return False
+    is_one_stretch = [np.count_nonzero(np.diff(cells)) <= 2 for cells in has_word]
+    return bool(has_word[is_one_stretch].any(axis=0).mean() > 0.5)
 
 
 def _is_identifier(cells: Floats, feature: Feature) -> bool:
@@ -116,13 +144,14 @@ def _distinct(cells: Array) -> tuple[int, Ints]:
     return len(values), indices
 
 
-def _without(columns: dict[str, Suspicion], schema: Schema, training: Training) -> tuple[Schema, Training]:
-    """These columns will give no features, and may be absent when predicting."""
-    used = np.array([feature.column not in columns for feature in schema.features])
+def _narrowed(changes: Mapping[str, Column], schema: Schema, training: Training) -> tuple[Schema, Training]:
+    """With kinds that give fewer features. A column that gives none may be absent when predicting."""
+    left = {feature for column, kind in changes.items() for feature in kind.features(column)}
+    used = np.array([feature.column not in changes or feature in left for feature in schema.features])
     pairs = zip(schema.columns, schema.kinds, strict=True)
     narrower = dataclasses.replace(
         schema,
-        kinds=tuple(SuspectColumn(columns[column]) if column in columns else kind for column, kind in pairs),
+        kinds=tuple(changes.get(column, kind) for column, kind in pairs),
         low=schema.low[used],
         high=schema.high[used],
         has_blanks=schema.has_blanks[used],

@@ -115,7 +115,8 @@ class AutoLearner(Learner):
         self, X: Any, y: Any, sample_weight: Any, stopwatch: Stopwatch, progress: Progress, **reading: Any
     ) -> Self:
         with self._fitting():
-            training = self._audited(self._prepare(X, y, sample_weight, **reading))
+            keep = [self.keep] if isinstance(self.keep, str) else self.keep
+            training = self._audited(self._prepare(X, y, sample_weight, keep=keep, **reading))
             seconds_left = self.budget - stopwatch.elapsed()
             with when_compiling(lambda: progress(COMPILING)):
                 warm_up()
@@ -125,7 +126,9 @@ class AutoLearner(Learner):
     def _audited(self, training: Training) -> Training:
         _require_enough_rows(training)
         if not self.schema_.features:
-            raise InputError("No column is of use: each is one date, or text that never repeats.")
+            raise InputError(
+                "No column is of use: each is one date, or an ID. To use an ID, pass keep (--keep)."
+            )
         keep = column_names(self.keep, self.schema_.columns, "keep")
         self.schema_, training, findings = audit(self.schema_, training, keep)
         self.blanks_ = Blanks.learn(

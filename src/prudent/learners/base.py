@@ -5,7 +5,7 @@ A learner itself sees only numbers. It implements `fit_rows` and `predict_rows`.
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
@@ -122,12 +122,13 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         day_first: bool | None = None,
         decimal: str | None = None,
         target_from_text: bool = False,
+        keep: Collection[str] = (),
     ) -> Training:
         """Learn the schema and the classes, and return the rows that take part, encoded."""
         table = as_table(X, sheet=sheet, encoding=encoding)
         decimal = decimal or table.decimal
         target = read_target(y, self._task, sample_weight, from_text=target_from_text, decimal=decimal)
-        schema, values = _learn_schema(table, target, day_first, decimal)
+        schema, values = _learn_schema(table, target, day_first, decimal, keep)
         self.schema_ = schema
         self.blanks_ = Blanks.learn(values, schema.n_levels, schema.has_blanks, target.weights)
         self.findings_ = [*target.findings, *schema.findings]
@@ -231,13 +232,13 @@ def seed_from(random_state: Any) -> int:
 
 
 def _learn_schema(
-    table: Table, target: Target, day_first: bool | None, decimal: str | None
+    table: Table, target: Target, day_first: bool | None, decimal: str | None, keep: Collection[str]
 ) -> tuple[Schema, Floats]:
     require_same_length(table.n_rows, target.n_rows)
     if target.rows is None:
-        return Schema.learn(table, day_first, decimal)
+        return Schema.learn(table, day_first, decimal, keep)
     try:
-        return Schema.learn(table.take(target.rows), day_first, decimal)
+        return Schema.learn(table.take(target.rows), day_first, decimal, keep)
     except InputError:
         Schema.learn(table, day_first, decimal)  # Fails too, and counts rows as the user does.
         raise

@@ -15,6 +15,7 @@ from prudent.tables.columns import (
     NumberColumn,
     SuspectColumn,
     TextColumn,
+    WordsColumn,
 )
 from prudent.tables.raw import text_of
 from prudent.tables.times import TimeColumn
@@ -102,6 +103,9 @@ def _read_as(kind: Column) -> str:
             return "1 category" if len(levels) == 1 else f"{len(levels):,} categories"
         case CategoryColumn():
             return "true or false"
+        case WordsColumn(words=words, labels=labels):
+            text = "1 word" if len(words) == 1 else f"{len(words):,} words"
+            return f"{_read_as(labels)}, and {text}" if labels else f"text: {text}"
         case TimeColumn():
             return "date or time" if kind.parts else "left out: one date or time throughout"
         case EmptyColumn():

@@ -123,6 +123,7 @@ PARTS = {
     "TextColumn": "tables.columns",
     "TimeColumn": "tables.times",
     "Trees": "learners.trees.nodes",
+    "WordsColumn": "tables.columns",
 }
 
 

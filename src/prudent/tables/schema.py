@@ -1,7 +1,7 @@
 """The one schema: how a table becomes the matrix that learners see, in training and ever after."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import repeat
@@ -18,14 +18,15 @@ from prudent.tables.columns import (
     Column,
     EmptyColumn,
     NumberColumn,
+    WordsColumn,
     cell_reader,
-    learn_column,
 )
 from prudent.tables.features import Feature
 from prudent.tables.names import find_columns
 from prudent.tables.parsing import Origin
 from prudent.tables.ranges import far_outside, ranges_of
 from prudent.tables.raw import EXACT_INTEGERS
+from prudent.tables.recognition import learn_column, ration_words
 from prudent.tables.sources import Table, as_table
 
 _FEW_ROWS = 16  # Up to here, reading cell by cell beats the fixed cost of reading column by column.
@@ -53,9 +54,12 @@ class Schema:
 
     @classmethod
     def learn(
-        cls, X: Any, day_first: bool | None = None, decimal: str | None = None
+        cls, X: Any, day_first: bool | None = None, decimal: str | None = None, keep: Collection[str] = ()
     ) -> tuple["Schema", Floats]:
-        """The schema of `X`, and `X` encoded by it. A contiguous float64 array is not copied."""
+        """The schema of `X`, and `X` encoded by it. A contiguous float64 array is not copied.
+
+        Columns to `keep` are used even if they are text that looks like an ID.
+        """
         table = as_table(X)
         _require_cells(table)
         values = table.matrix()
@@ -66,10 +70,16 @@ class Schema:
                 return cls(table.names, (PLAIN_NUMBERS,) * table.n_columns, *ranges, table.findings), values
 
         names = table.names or _default_names(table.n_columns)
+        kept = set(map(_loosely, keep))
         learned = [
-            learn_column(table.column(position), Origin(name, day_first, decimal or table.decimal))
+            learn_column(
+                table.column(position),
+                Origin(name, day_first, decimal or table.decimal),
+                _loosely(name) in kept,
+            )
             for position, name in enumerate(names)
         ]
+        learned = ration_words(learned, table.n_rows)
         kinds = tuple(column.kind for column in learned)
         if values is None or not all(map(_is_read_as_it_is, kinds)):
             values = _stack([feature for column in learned for feature in column.values], table.n_rows)
@@ -187,8 +197,11 @@ class Schema:
 
     def _unseen(self, table: Table) -> Iterator[tuple[int, str]]:
         for index, position in enumerate(self._needed):
-            if isinstance(kind := self.kinds[position], CategoryColumn):
-                origin = Origin(self.columns[position])
+            kind, origin = self.kinds[position], Origin(self.columns[position])
+            if isinstance(kind, WordsColumn):
+                for row, note in kind.notes(table.column(index), origin).items():
+                    yield row, f"{origin.name}: {note}"
+            elif isinstance(kind, CategoryColumn):
                 for row, text in kind.unseen(table.column(index), origin).items():
                     yield row, f"{origin.name}: {text!r} was not seen in training, and is taken as blank"
 
@@ -220,6 +233,10 @@ def _require_cells(table: Table) -> None:
 
 def _default_names(n_columns: int) -> tuple[str, ...]:
     return tuple(f"x{position}" for position in range(n_columns))
+
+
+def _loosely(name: str) -> str:
+    return str(name).strip().casefold()
 
 
 def _is_read_as_it_is(kind: Column) -> bool:

@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
-from prudent.tables.columns import PLAIN_NUMBERS, describe_format
+from prudent.tables.columns import PLAIN_NUMBERS
 from prudent.tables.labels import (
     find_labels,
     number_classes,
@@ -22,6 +22,7 @@ from prudent.tables.labels import (
 from prudent.tables.levels import BLANK
 from prudent.tables.parsing import Origin, interpret
 from prudent.tables.raw import Numbers, Raw, Times
+from prudent.tables.recognition import describe_format
 from prudent.tables.series import from_any
 from prudent.tables.sources import as_table
 
