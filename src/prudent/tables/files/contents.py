@@ -29,7 +29,7 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 ZIP_START = b"PK\x03\x04"
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most_unpacked: int | None = None) -> bytes:
     """The file's bytes; if it is compressed, the bytes inside. Its name plays no part."""
     try:
         data = path.read_bytes()
@@ -39,34 +39,34 @@ def read_bytes(path: Path) -> bytes:
     except OSError as error:
         raise InputError("It is a folder." if path.is_dir() else f"{error.strerror}.") from error
     try:
-        return _unpack(data)
+        return _unpack(data, most_unpacked or MOST_UNPACKED_BYTES)
     except _DAMAGED as error:
         raise InputError(f"It can't be unpacked ({one_line(error)}).") from error
 
 
-def _unpack(data: bytes) -> bytes:
+def _unpack(data: bytes, most: int) -> bytes:
     opener = next((opener for start, opener in _OPENERS.items() if data.startswith(start)), None)
     if opener is not None:
-        data = _from_stream(opener(io.BytesIO(data)))
+        data = _from_stream(opener(io.BytesIO(data)), most)
     elif data.startswith(ZIP_START):
-        data = _from_archive(data)
+        data = _from_archive(data, most)
     if data.startswith(ZIP_START):  # A workbook, which its reader will unpack.
-        _open_archive(data).close()
+        _open_archive(data, most).close()
     return data
 
 
-def _from_stream(stream: io.BufferedIOBase) -> bytes:
+def _from_stream(stream: io.BufferedIOBase, most: int) -> bytes:
     unpacked = io.BytesIO()
     with stream:
         while piece := stream.read(2**22):
             unpacked.write(piece)
-            _check_size(unpacked.tell())
+            _check_size(unpacked.tell(), most)
     return unpacked.getvalue()
 
 
-def _from_archive(data: bytes) -> bytes:
+def _from_archive(data: bytes, most: int) -> bytes:
     """The one file in a ZIP archive. A workbook is an archive too, and stays whole."""
-    with _open_archive(data) as archive:
+    with _open_archive(data, most) as archive:
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
             return data
         names = [name for name in archive.namelist() if not _is_clutter(name)]
@@ -75,9 +75,9 @@ def _from_archive(data: bytes) -> bytes:
         return archive.read(names[0])
 
 
-def _open_archive(data: bytes) -> zipfile.ZipFile:
+def _open_archive(data: bytes, most: int) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(data))
-    _check_size(sum(member.file_size for member in archive.infolist()))
+    _check_size(sum(member.file_size for member in archive.infolist()), most)
     return archive
 
 
@@ -85,9 +85,9 @@ def _is_clutter(name: str) -> bool:
     return name.endswith("/") or name.startswith("__MACOSX/") or PurePosixPath(name).name.startswith(".")
 
 
-def _check_size(n_bytes: int) -> None:
-    if n_bytes > MOST_UNPACKED_BYTES:
-        raise InputError(f"It unpacks to over {MOST_UNPACKED_BYTES / 2**30:g} GiB. Unpack it yourself first.")
+def _check_size(n_bytes: int, most: int) -> None:
+    if n_bytes > most:
+        raise InputError(f"It unpacks to over {most / 2**30:g} GiB. Unpack it yourself first.")
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[Finding, ...]]:

@@ -1,0 +1,1 @@
+"""Influence diagrams: chance, decisions and utilities."""

@@ -1,0 +1,100 @@
+"""The greatest expected utility, by eliminating variables from the last known back to the first.
+
+Probabilities multiply and utilities add, so the two are kept as separate lists of factors. A chance variable
+is averaged out, and a decision is maximised out.
+"""
+
+import functools
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from prudent.core.arrays import Floats
+from prudent.core.errors import InputError
+from prudent.networks import graphs
+from prudent.networks.checks import spelled
+from prudent.networks.diagrams.problem import Problem
+from prudent.networks.factors import Factor
+from prudent.networks.ordering import check_price, plan_elimination
+
+TOO_LARGE = "Give the states that are known already, or let the decisions see fewer variables."
+
+
+class Optimum(NamedTuple):
+    """`worth` has a factor for each decision: what its options are worth, but for what they can't change."""
+
+    expected_utility: float
+    worth: dict[str, Factor]
+
+
+def maximize(problem: Problem) -> Optimum:
+    in_time = [stage for decision, seen in problem.known_at.items() for stage in (seen, [decision])]
+    known = {name for stage in in_time for name in stage}
+    utilities = [utility.given(problem.positions) for utility in problem.utilities]
+    chances, sizes = _upstream(problem, {}, known.union(*(utility.variables for utility in utilities)))
+    never_known = [name for name in sizes if name not in known]
+
+    worth = {}
+    for name in _priced_order(chances + utilities, sizes, [never_known, *reversed(in_time)]):
+        chance, utility = _scaled_product(_take(chances, name)), _total(_take(utilities, name))
+        if name in problem.known_at:
+            # All that the decision affects is gone, so the probabilities are the same for each option.
+            chances.append(chance.max_out(name))
+            worth[name] = utility + Factor((name,), np.zeros(sizes[name]))
+            utilities.append(worth[name].max_out(name))
+        else:
+            chances.append(chance.sum_out(name))
+            if name in utility.variables:
+                utilities.append((chance * utility).sum_out(name) / chances[-1])
+    if not all(chance.values > 0 for chance in chances):
+        raise InputError(f"The evidence {spelled(problem.given)} has probability zero. Check those states.")
+    return Optimum(float(_total(utilities).values), dict(reversed(worth.items())))
+
+
+def distribution(problem: Problem, choices: Mapping[str, Factor], names: Sequence[str]) -> Floats:
+    """The joint probabilities of `names`, when each open decision follows its table in `choices`."""
+    chances, sizes = _upstream(problem, choices, names)
+    for name in _priced_order(chances, sizes, [[name for name in sizes if name not in names]]):
+        chances.append(_scaled_product(_take(chances, name)).sum_out(name))
+    return _scaled_product(chances).normalized().along(names)
+
+
+def _upstream(
+    problem: Problem, choices: Mapping[str, Factor], names: Iterable[str]
+) -> tuple[list[Factor], dict[str, int]]:
+    """The tables that bear on `names`, with the given states filled in, and the sizes of what is left."""
+    tables = {table.variables[-1]: table for table in problem.net.factors} | dict(choices)
+    parents = {name: table.variables[:-1] for name, table in tables.items()}
+    needed = graphs.ancestors(parents, [*names, *problem.given])
+    tables = {name: table for name, table in tables.items() if name in needed}
+    sizes = {name: table.values.shape[-1] for name, table in tables.items() if name not in problem.given}
+    return [table.given(problem.positions) for table in tables.values()], sizes
+
+
+def _priced_order(factors: list[Factor], sizes: dict[str, int], stages: list[list[str]]) -> list[str]:
+    plan = plan_elimination([factor.variables for factor in factors], sizes, stages)
+    check_price(sum(plan.cells) + 3 * max(plan.cells, default=0), TOO_LARGE)  # A step holds four tables.
+    return plan.order
+
+
+def _take(factors: list[Factor], name: str) -> list[Factor]:
+    """Remove the factors that have a variable, and return them."""
+    taken = [factor for factor in factors if name in factor.variables]
+    factors[:] = [factor for factor in factors if name not in factor.variables]
+    return taken
+
+
+def _scaled_product(chances: Iterable[Factor]) -> Factor:
+    """An average needs only the ratios of probabilities, so they are kept clear of underflow."""
+    joint = Factor.constant(1)
+    for chance in chances:
+        joint *= chance
+        if 0 < (top := joint.values.max()) < 1e-20 or top > 1e20:
+            joint /= Factor.constant(top)
+    return joint
+
+
+def _total(utilities: Iterable[Factor]) -> Factor:
+    return functools.reduce(operator.add, utilities, Factor.constant(0))

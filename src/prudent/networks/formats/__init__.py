@@ -1,0 +1,1 @@
+"""Network files in and out: BIF, XMLBIF, Hugin NET, GeNIe XDSL and UAI."""
