@@ -175,8 +175,8 @@ class InfluenceDiagram:
         problem = self._problem(given)
         baseline, befores = maximize(problem).expected_utility, problem.could_know(before)
         values = [_gain(problem.knowing([name], befores[name]), baseline) for name in befores]
-        columns = {"variable": list(befores), "before": list(befores.values()), "value": values}
-        return ranked(columns, prices, self.variables)
+        columns: dict[str, list[Any]] = {"variable": list(befores), "before": list(befores.values())}
+        return ranked({**columns, "value": values}, prices, self.variables)
 
     def _problem(self, given: Mapping[str, Any] | None) -> Problem:
         if not self._utilities:
