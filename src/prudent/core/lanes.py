@@ -192,6 +192,17 @@ def differing_bits(_: Any, singles: Any, other: Any) -> Any:
 
 
 @_intrinsic
+def bits_set_in(_: Any, words: Any) -> Any:
+    """For each int64 lane, how many of its bits are set."""
+
+    def lower(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        name, signature = f"llvm.ctpop.v{N_LANES}i64", ir.FunctionType(args[0].type, [args[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+    return words(words), lower
+
+
+@_intrinsic
 def any_of(_: Any, flags: Any) -> Any:
     byte = ir.IntType(N_LANES)
     return types.boolean(flags), lambda _, builder, __, args: cgutils.is_true(
@@ -228,8 +239,10 @@ def greatest(_: Any, lanes: Any) -> Any:
 
 @_intrinsic
 def total_of(_: Any, lanes: Any) -> Any:
-    """The sum of lanes of floats."""
-    return lanes.dtype(lanes), lambda _, builder, __, args: _folded(builder, args[0], builder.fadd)
+    """The sum of the lanes."""
+    return lanes.dtype(lanes), lambda _, builder, __, args: _folded(
+        builder, args[0], lambda left, right: _arithmetic("add")(builder, left, right)
+    )
 
 
 @_intrinsic
