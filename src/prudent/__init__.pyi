@@ -31,6 +31,7 @@ from .learners.trees.single import TreeClassifier as TreeClassifier
 from .learners.trees.single import TreeRegressor as TreeRegressor
 from .networks.bayes import BayesNet as BayesNet
 from .networks.diagrams.diagram import InfluenceDiagram as InfluenceDiagram
+from .networks.distribution import Distribution as Distribution
 from .networks.formats.files import read_network as read_network
 from .networks.formats.files import write_network as write_network
 from .networks.markov import MarkovNet as MarkovNet

@@ -16,7 +16,7 @@ from prudent.core.errors import InputError
 from prudent.networks import graphs
 from prudent.networks.checks import spelled
 from prudent.networks.diagrams.problem import Problem
-from prudent.networks.factors import Factor
+from prudent.networks.factors import Factor, product
 from prudent.networks.ordering import check_price, plan_elimination
 
 TOO_LARGE = "Give the states that are known already, or let the decisions see fewer variables."
@@ -86,15 +86,16 @@ def _take(factors: list[Factor], name: str) -> list[Factor]:
     return taken
 
 
-def _scaled_product(chances: Iterable[Factor]) -> Factor:
-    """An average needs only the ratios of probabilities, so they are kept clear of underflow."""
-    joint = Factor.constant(1)
-    for chance in chances:
-        joint *= chance
-        if 0 < (top := joint.values.max()) < 1e-20 or top > 1e20:
-            joint /= Factor.constant(top)
-    return joint
+def _scaled_product(chances: Sequence[Factor]) -> Factor:
+    """An average needs only the ratios of probabilities, so a product that would underflow is scaled up."""
+    try:
+        with np.errstate(under="raise", over="raise"):
+            return product(chances)
+    except FloatingPointError:
+        with np.errstate(divide="ignore"):
+            logs = _total(Factor(chance.variables, np.log(chance.values)) for chance in chances)
+        return Factor(logs.variables, np.asarray(np.exp(logs.values - np.nan_to_num(logs.values.max()))))
 
 
-def _total(utilities: Iterable[Factor]) -> Factor:
-    return functools.reduce(operator.add, utilities, Factor.constant(0))
+def _total(terms: Iterable[Factor]) -> Factor:
+    return functools.reduce(operator.add, terms, Factor.constant(0))

@@ -80,7 +80,7 @@ def _blocks(text: str) -> Iterator[_Block]:
     while True:
         offset = _attributes(text, offset)[1]
         if other := _UNSUPPORTED.match(text, offset):
-            raise Mistake(offset, f"{other[2]!r} is a {other[1]} node, which is not supported.")
+            raise Mistake(offset, f"{other[1]} nodes, such as {other[2]!r}, are not supported.")
         block = _BLOCK.match(text, offset)
         if block is None:
             break
