@@ -1,7 +1,6 @@
 """A file's rows, with a model's predictions beside them."""
 
 import os
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import polars as pl
@@ -10,10 +9,9 @@ from prudent.core.arrays import Array
 from prudent.core.findings import Finding
 from prudent.learners.base import Learner
 from prudent.tables.files import read_cells
+from prudent.tables.names import free_prefix
 from prudent.tables.raw import text_of
 from prudent.tables.sources import Table, as_table
-
-_PREFIX = "prudent_"
 
 
 class Scored(NamedTuple):
@@ -40,7 +38,7 @@ def score_file(
     # If the model found its columns by name, the header was one.
     settled = ("doubtful_header",) if model.schema_.names else ()
     findings = [finding for finding in cells.findings if finding.kind not in settled]
-    if prefix := _free_prefix(added.columns, cells.frame.columns):
+    if prefix := free_prefix(added.columns, cells.frame.columns):
         message = f"The new columns' names start with {prefix!r}, since the input has one of them already."
         findings.append(Finding("renamed_output", None, message))
     if n_warned := warnings.count():
@@ -58,11 +56,3 @@ def _predictions(model: Learner, table: Table) -> dict[str, Array | pl.Series]:
         "prediction": pl.Series(labels, strict=False).gather(probabilities.argmax(axis=1)),
         **{f"p_{text_of(label)}": column for label, column in zip(labels, probabilities.T, strict=True)},
     }
-
-
-def _free_prefix(new_names: list[str], old_names: Iterable[str]) -> str:
-    """Case is ignored, as spreadsheets and databases ignore it."""
-    taken, prefix = {name.casefold() for name in old_names}, ""
-    while any((prefix + name).casefold() in taken for name in new_names):
-        prefix += _PREFIX
-    return prefix

@@ -1,12 +1,9 @@
 """Progress on standard error, and results on standard output."""
 
 import functools
-import io
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import polars as pl
 from rich import box
 from rich import progress as bars
 from rich.console import Console
@@ -16,7 +13,6 @@ from prudent.auto.progress import Progress, Step
 from prudent.auto.verdict import show_score
 from prudent.cli.text import printable, say, sentence
 from prudent.present.summary import METRIC_LABELS, Summary
-from prudent.tables.files import to_json, write_csv
 
 
 @contextmanager
@@ -47,19 +43,6 @@ def print_summary(summary: Summary) -> None:
     for finding in summary.findings:
         console.print(f"- {printable(sentence(finding))}", soft_wrap=True)
     console.print(f"\n{summary.verdict}", style="bold", soft_wrap=True)
-
-
-def print_table(frame: pl.DataFrame, as_json: bool) -> None:
-    """CSV or JSON, in UTF-8. Only on a terminal are control characters in cells spelled out."""
-    if as_json:
-        sys.stdout.buffer.write(f"{to_json(frame)}\n".encode())
-    elif sys.stdout.isatty():
-        text = io.StringIO()
-        write_csv(frame, text)
-        print(*map(printable, text.getvalue().split("\n")), sep="\n", end="")
-    else:
-        write_csv(frame, sys.stdout.buffer)
-    sys.stdout.flush()  # So that a closed pipe shows now, where Typer handles it, and not at exit.
 
 
 def _leaderboard(summary: Summary) -> Table:

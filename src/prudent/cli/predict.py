@@ -29,7 +29,7 @@ def predict(
     Writes the input's columns, then prediction, p_<class> for each class, and warnings.
     """
     from prudent.auto.scoring import score_file
-    from prudent.cli.display import print_table
+    from prudent.cli.rows import print_table
     from prudent.core.kernels import when_compiling
     from prudent.tables.files import check_writable_format, write_table
 

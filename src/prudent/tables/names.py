@@ -36,3 +36,11 @@ def find_columns(wanted: Iterable[str], present: Sequence[str], known: Iterable[
             positions[name] = positions[matches[0]]
             spare.remove(matches[0])
     return [positions[name] for name in wanted]
+
+
+def free_prefix(new_names: list[str], old_names: Iterable[str]) -> str:
+    """What keeps new columns apart from old ones. Case is ignored, as spreadsheets and databases ignore it."""
+    taken, prefix = {name.casefold() for name in old_names}, ""
+    while any((prefix + name).casefold() in taken for name in new_names):
+        prefix += "prudent_"
+    return prefix
