@@ -39,7 +39,7 @@ def find_columns(wanted: Iterable[str], present: Sequence[str], known: Iterable[
 
 
 def free_prefix(new_names: list[str], old_names: Iterable[str]) -> str:
-    """What keeps new columns apart from old ones. Case is ignored, as spreadsheets and databases ignore it."""
+    """What sets new columns apart from old ones. Case is ignored, as it is in spreadsheets."""
     taken, prefix = {name.casefold() for name in old_names}, ""
     while any((prefix + name).casefold() in taken for name in new_names):
         prefix += "prudent_"
