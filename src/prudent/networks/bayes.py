@@ -1,6 +1,6 @@
 """Bayes nets: a table for each variable given its parents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 from prudent.core.arrays import Floats
@@ -8,9 +8,8 @@ from prudent.core.errors import InputError
 from prudent.networks import graphs
 from prudent.networks.checks import Variables, checked_states, counted, listed, unknown_variable
 from prudent.networks.conditionals import conditionals, wrong_sum
-from prudent.networks.factors import Factor, product
+from prudent.networks.factors import Factor
 from prudent.networks.network import Network
-from prudent.networks.ordering import check_price, plan_elimination
 from prudent.networks.written import as_array, states_named
 
 
@@ -25,6 +24,8 @@ class BayesNet(Network):
     >>> net
     BayesNet(2 variables, 1 arc, 3 parameters)
     """
+
+    is_directed = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -103,22 +104,11 @@ class BayesNet(Network):
     def _checked(self, empty_rows: Mapping[str, list[int]]) -> Self:
         """This net, if the rows that held only zeros are for states that can't occur."""
         for name, rows in empty_rows.items():
-            chances = self._prior(self.parents[name]).ravel()
+            chances = self.joint_factor(self.parents[name]).values.ravel()
             for row in rows:
                 if chances[row] > 0:
                     raise wrong_sum(self._variables, self._tables[name].variables, row, 0)
         return self
-
-    def _prior(self, names: Sequence[str]) -> Floats:
-        needed = graphs.ancestors(self.parents, names)
-        factors = [factor for name, factor in self._tables.items() if name in needed]
-        sizes = {name: len(states) for name, states in self._variables.items() if name in needed}
-        plan = plan_elimination([f.variables for f in factors], sizes, [[n for n in sizes if n not in names]])
-        check_price(sum(plan.cells))
-        for name in plan.order:
-            joined = product(factor for factor in factors if name in factor.variables)
-            factors = [factor for factor in factors if name not in factor.variables] + [joined.sum_out(name)]
-        return product(factors).along(names)
 
     @property
     def parents(self) -> dict[str, tuple[str, ...]]:
@@ -142,6 +132,10 @@ class BayesNet(Network):
     def topological_order(self) -> list[str]:
         """The variables, each after its parents."""
         return graphs.topological_order(self.parents)
+
+    def _scopes_among(self, names: Collection[str]) -> list[tuple[str, ...]]:
+        """Cutting every path among the families of the ancestors is the same as d-separation."""
+        return [self._tables[name].variables for name in graphs.ancestors(self.parents, names)]
 
     def __repr__(self) -> str:
         counts = {"variable": len(self._variables), "arc": len(self.arcs), "parameter": self.n_parameters}

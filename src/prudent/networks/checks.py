@@ -112,3 +112,15 @@ def _repeated(names: Iterable[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= value <= most:
+        limits = f"at least {least:,}" + (f" and at most {most:,}" if most < math.inf else "")
+        raise InputError(f"{name} must be a whole number ({limits}), not {value!r}.")
+    return int(value)
+
+
+def one_of(name: str, value: object, options: Collection[str]) -> None:
+    if not (isinstance(value, str) and value in options):
+        raise InputError(f"{name} must be one of {some_of(options)}, not {value!r}.")

@@ -53,11 +53,3 @@ def connected(
         for node in free:
             neighbors.setdefault(node, []).extend(free)
     return ancestors(neighbors, starts)
-
-
-def d_separated(
-    parents: Parents[Node], first: Collection[Node], second: Collection[Node], given: Collection[Node]
-) -> bool:
-    """Whether `given` cuts `first` off from `second`, once their ancestors' families are made cliques."""
-    families = ((*parents[node], node) for node in ancestors(parents, [*first, *second, *given]))
-    return connected(families, first, given).isdisjoint(second)

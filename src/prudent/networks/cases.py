@@ -1,0 +1,140 @@
+"""A table of cases, as numbered states."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.errors import InputError
+from prudent.networks.checks import Variables, some_of, unknown_state
+from prudent.networks.passes import UNOBSERVED
+from prudent.tables.distinct import number_keys
+from prudent.tables.levels import BLANK, UNSEEN, LevelFinder, tidy
+from prudent.tables.raw import Coded, Numbers, Raw
+from prudent.tables.sources import Table, as_table
+from prudent.tables.text.spellings import MISSING_MARKERS
+
+_FEW_VALUES = 256
+
+
+class Cases(NamedTuple):
+    """For some variables, the state in each row (as int32), or UNOBSERVED."""
+
+    columns: dict[int, Array]
+    n_rows: int
+
+    def observed(self) -> list[int]:
+        return [variable for variable, states in self.columns.items() if states.max(initial=-1) >= 0]
+
+    def always_observed(self) -> list[int]:
+        return [variable for variable in self.observed() if self.columns[variable].min() >= 0]
+
+    def take(self, rows: Array) -> "Cases":
+        return Cases({variable: states[rows] for variable, states in self.columns.items()}, len(rows))
+
+    def distinct(self, weights: Floats | None = None) -> tuple["Cases", Ints, Floats]:
+        """The different rows, which of them each row is, and the weight that each has in all."""
+        keys = np.zeros(
+            self.n_rows, np.int64
+        )  # Two of even a million rows almost never share 64 random bits.
+        rng = np.random.default_rng(0)
+        for states in self.columns.values():
+            keys ^= rng.integers(-(2**63), 2**63, states.max(initial=0) + 2).take(states)
+        which, firsts = number_keys(keys.view(np.uint64))
+        return self.take(firsts), which, np.bincount(which, weights).astype(np.float64)
+
+    def matrix(self, start: int, stop: int, n_variables: int) -> Array:
+        """Some rows, with a cell for every variable."""
+        cells = np.full((stop - start, n_variables), UNOBSERVED, np.int32)
+        for variable, states in self.columns.items():
+            cells[:, variable] = states[start:stop]
+        return cells
+
+    def named(self, row: int, variables: Variables) -> dict[str, str]:
+        names = list(variables)
+        states = {names[variable]: column[row] for variable, column in self.columns.items()}
+        return {name: variables[name][state] for name, state in states.items() if state >= 0}
+
+
+def read_cases(data: Any, variables: Variables) -> Cases:
+    """Columns are matched to variables by name. Others are ignored, unless they look like misspelt ones."""
+    table = as_table(data)
+    if table.names is None:
+        raise InputError("The cases need column names. Give a frame, a file, or a list of dictionaries.")
+    positions = _positions(variables, table.names)
+    _refuse_misspelt(table, variables, positions)
+    if not positions:
+        raise InputError(f"No column is named after a variable. The variables are {some_of(variables)}.")
+    columns = {
+        variable: _states_in(name, variables[name], coded(table.column(positions[name])))
+        for variable, name in enumerate(variables)
+        if name in positions
+    }
+    return Cases(columns, table.n_rows)
+
+
+def coded(raw: Raw) -> Coded:
+    """A column's distinct values. Small whole numbers are their own codes, which saves sorting them."""
+    if not (isinstance(raw, Numbers) and raw.values.dtype.kind in "iu"):
+        return raw.coded()
+    if raw.values.min(initial=0) < 0 or int(raw.values.max(initial=0)) >= _FEW_VALUES:
+        return raw.coded()
+    codes = raw.values.astype(np.int64)
+    codes = codes if raw.blank is None else np.where(raw.blank, -1, codes)
+    return Coded(codes, list(range(_FEW_VALUES))).compact()
+
+
+def is_marked_missing(text: str) -> bool:
+    return text.strip() == "*" or re.match(MISSING_MARKERS, text) is not None
+
+
+def _positions(variables: Variables, columns: Sequence[str]) -> dict[str, int]:
+    """Case and padding may differ, where that leaves no doubt."""
+    positions = {name: position for position, name in enumerate(columns) if name in variables}
+    loose = LevelFinder(unmatched := [name for name in variables if name not in positions])
+    for position, column in enumerate(columns):
+        found = UNSEEN if column in variables else loose(column)
+        if found >= 0 and positions.setdefault(unmatched[found], position) != position:
+            raise InputError(f"Two columns could be the variable {unmatched[found]!r}. Rename one.")
+    return positions
+
+
+def _refuse_misspelt(table: Table, variables: Variables, positions: Mapping[str, int]) -> None:
+    unmatched, used = (
+        {name.casefold(): name for name in variables if name not in positions},
+        set(positions.values()),
+    )
+    for position, column in enumerate(table.names or ()):
+        for near in (
+            () if position in used else difflib.get_close_matches(column.casefold(), unmatched, cutoff=0.8)
+        ):
+            levels = _levels(variables[unmatched[near]], coded(table.column(position)).texts())
+            if UNSEEN not in levels and max(levels, default=BLANK) >= 0:
+                raise InputError(
+                    f"Column {column!r} is like the variable {unmatched[near]!r}. Rename or remove it."
+                )
+
+
+def _levels(states: Sequence[str], texts: Sequence[str]) -> list[int]:
+    exact = {state: level for level, state in enumerate(states)}
+    if all(text in exact for text in texts):
+        return [exact[text] for text in texts]
+    find = LevelFinder(list(map(tidy, states)))
+    levels = [exact[text] if text in exact else find(text) for text in texts]
+    return [
+        BLANK if level == UNSEEN and is_marked_missing(text) else level
+        for level, text in zip(levels, texts, strict=True)
+    ]
+
+
+def _states_in(name: str, states: Sequence[str], column: Coded) -> Array:
+    levels = _levels(states, texts := column.texts())
+    found = np.array([*levels, UNOBSERVED], np.int32).take(column.codes)
+    if UNSEEN in levels and len(rows := np.flatnonzero(found == UNSEEN)):
+        raise InputError(
+            f"In row {rows[0] + 1:,}: {unknown_state(name, texts[column.codes[rows[0]]], states)}"
+        )
+    return found

@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from prudent import BayesNet, InputError
+from prudent.networks import batches, exact
+from tests.networks import twins
+
+NET = (
+    BayesNet()
+    .add("Weather", {"None": 0.4, "Rain": 0.6, "Frogs": 0})
+    .add("Wet", [[0.2, 0.8], [0.9, 0.1], [0.5, 0.5]], parents="Weather", states=["yes", "no"])
+)
+
+
+@pytest.mark.parametrize("route", ["whole", "pruned", "case by case"])
+@pytest.mark.parametrize("make", [twins.random_bayes_net, twins.random_markov_net])
+def test_each_row_gets_what_brute_force_gives_it(make, route, monkeypatch):
+    if route != "whole":
+        monkeypatch.setattr(exact, "_PLANNING", 0)
+        monkeypatch.setattr(exact, "_WORTH_SPLITTING", 0)
+    if route == "case by case":
+        monkeypatch.setattr(batches, "CELLS_PER_CALL", 1)
+    rng = np.random.default_rng(0)
+    for seed in range(5):
+        net = make(rng, 7, zeros=0.2)
+        rows = net.sample(12, seed)[:, :4].to_dicts()
+        cases = [{name: s for name, s in row.items() if name == "v0" or rng.random() < 0.5} for row in rows]
+        expected = np.array([twins.marginals(net, case) for case in cases])
+        found = net.infer(cases)
+        assert found.to_numpy() == pytest.approx(expected)
+        some = net.infer(cases, ["v6", "v0"])
+        assert some.to_numpy() == pytest.approx(found.select(some.columns).to_numpy())
+        chances = [twins.weights_of(net, case).sum() / twins.weights_of(net).sum() for case in cases]
+        assert np.exp(net.log_likelihoods(cases)) == pytest.approx(chances)
+
+
+def test_cases_are_read_as_people_write_them(tmp_path):
+    path = tmp_path / "cases.csv"
+    path.write_text("id;WET ;weather\n1;Yes;\n2; no;?\n3;;None\n4;n/a;*\n")
+    expected = [0.54 / 0.62, 0.06 / 0.38, 0, 0.6]
+    assert NET.infer(path)["Weather=Rain"].to_list() == pytest.approx(expected)
+    frame = pd.DataFrame({"Wet": [True, False, None, None], "Weather": [None, np.nan, "None", ""]})
+    assert NET.infer(frame)["Weather=Rain"].to_list() == pytest.approx(expected)
+    assert NET.infer(pl.DataFrame({"Wet": []}, {"Wet": pl.String})).shape == (0, 5)
+
+
+@pytest.mark.parametrize(
+    ("cases", "message"),
+    [
+        ({"Wet": ["yes", "damp"]}, "row 2: Variable 'Wet' has no state 'damp'"),
+        ({"Weather": ["Rain", "Rain", "Frogs"]}, "in row 3 has probability 0 in this net: Weather='Frogs'"),
+        ({"Wet": ["yes"], "Wether": ["Rain"]}, "'Wether' is like the variable 'Weather'"),
+        ({"id": [1]}, "No column is named after a variable"),
+        ([["yes"]], "column names"),
+    ],
+)
+def test_bad_cases_are_named(cases, message):
+    with pytest.raises(InputError, match=message):
+        NET.infer(cases)
