@@ -41,6 +41,11 @@ def trim_footer(grid: pl.DataFrame, rows: pl.Series, findings: list[Finding]) ->
     return rows.head(totals)
 
 
+def is_footer_label(text: str) -> bool:
+    """Whether text starts as a row of totals or a note does."""
+    return bool(re.match(_TOTAL, text) or _NOTE.match(text))
+
+
 def _is_note(grid: pl.DataFrame, rows: pl.Series) -> bool:
     """Whether the last of `rows` is a lone piece of text that does not belong to its column."""
     last = grid.row(rows[-1])

@@ -3,6 +3,8 @@
 import os
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -54,19 +56,38 @@ def read_cells(
     path: str | os.PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
 ) -> Cells:
     """Find the table in a file, and leave its text as text. The contents decide the format, not the name."""
+    with blaming(path):
+        return cells_in(read_bytes(Path(path).expanduser()), sheet, encoding)
+
+
+@contextmanager
+def blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Put the file's name before any complaint about its contents."""
     try:
-        return _read(read_bytes(Path(path).expanduser()), sheet, encoding)
+        yield
     except InputError as error:
         reason = str(error)
         raise InputError(f"Can't read {path}: {reason[0].lower()}{reason[1:]}") from error.__cause__
 
 
-def _read(data: bytes, sheet: str | int | None, encoding: str | None) -> Cells:
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(_WORKBOOK_STARTS)
+
+
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and b"\0" in data
+
+
+def is_delimited(text: str) -> bool:
+    return bool(text) and not _MARKUP.match(text) and not is_arff(text)
+
+
+def cells_in(data: bytes, sheet: str | int | None, encoding: str | None) -> Cells:
     if not data:
         raise InputError("It is empty.")
-    if data.startswith(_WORKBOOK_STARTS):
+    if is_workbook(data):
         return read_workbook(data, sheet)
-    if data.startswith(b"PAR1") and b"\0" in data:
+    if is_parquet(data):
         return _read_parquet(data)
     text, about_encoding = decode(data, encoding)
     if _MARKUP.match(text):

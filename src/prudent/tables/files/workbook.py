@@ -1,5 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import fastexcel
@@ -16,18 +18,29 @@ _NATIVE = r"^(-?[0-9]+(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.]*|true|fals
 
 
 def read_workbook(data: bytes, sheet: str | int | None) -> Cells:
-    try:
-        book = fastexcel.read_excel(data)
+    with _opened(data) as book:
         name, grid = _choose_sheet(book, sheet)
         layout = find_layout(grid)
         frame = _with_native_types(book, name, grid, layout)
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"It is not a readable workbook ({one_line(error)}).") from error
     findings = layout.findings
     if sheet is None and len(book.sheet_names) > 1:
         message = f"Read sheet {name!r} of {book.sheet_names}. Name another with sheet= (--sheet)."
         findings = (Finding("sheet", None, message), *findings)
     return Cells(frame, findings, find_decimal_mark(frame, point_is_usual=True))
+
+
+def read_grid(data: bytes, sheet: str | int | None) -> pl.DataFrame:
+    """All of a sheet's cells as trimmed text, with no search for a table among them."""
+    with _opened(data) as book:
+        return _choose_sheet(book, sheet)[1]
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[fastexcel.ExcelReader]:
+    try:
+        yield fastexcel.read_excel(data)
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"It is not a readable workbook ({one_line(error)}).") from error
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, sheet: str | int | None) -> tuple[str, pl.DataFrame]:
