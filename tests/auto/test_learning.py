@@ -36,7 +36,8 @@ def test_the_estimate_holds_on_new_rows(model):
 def test_the_leaderboard_ranks_the_candidates_beside_guessing(model):
     board = model.leaderboard_
     assert board["log_loss"].is_sorted()
-    assert board["status"][0] == "chosen"
+    assert board.filter(status="chosen")["model"].to_list() == ["Blend"]
+    assert (board.filter(status="blended")["weight"] > 0).all()
     assert board.filter(status="baseline")["model"].to_list() == ["Guessing"]
     assert model.estimates_["log_loss"].value >= board["log_loss"][0]
 
@@ -132,10 +133,10 @@ def test_a_budget_that_ends_inside_a_fold_leaves_a_usable_model(fits_in_time, n_
     clock, table = Clock(fits_in_time), noisy_table()
     model = prudent.learn(table, "sold", n_jobs=1, clock=clock, progress=clock.watch)
     skipped = model.leaderboard_.filter(status="skipped")
-    assert model.leaderboard_.height - skipped.height == n_scored + 1
+    assert model.leaderboard_.height - skipped.height == n_scored + 2
     assert skipped["log_loss"].is_null().all()
     assert all(name in kinds(model)["skipped"].message for name in skipped["model"])
-    assert max(step.done for step in clock.steps) == max(fits_in_time, len(model.members_) - 1)
+    assert max(step.done for step in clock.steps) == max(fits_in_time, model.recipe_["folds"] - 1)
     assert np.mean(model.predict(table) == table["sold"].to_numpy()) > 0.8
 
 
@@ -146,7 +147,7 @@ def test_reading_is_charged_to_the_budget():
 
 def test_compiling_is_not_charged_to_the_budget(monkeypatch):
     clock = Clock(fits_in_time=None)
-    monkeypatch.setattr("prudent.auto.models.warm_up", lambda: setattr(clock, "now", 3_600.0))
+    monkeypatch.setattr("prudent.auto.occasion.warm_up", lambda: setattr(clock, "now", 3_600.0))
     assert "skipped" not in kinds(prudent.learn(noisy_table(50), "sold", clock=clock))
 
 

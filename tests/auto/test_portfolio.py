@@ -11,7 +11,7 @@ def test_every_learner_competes_on_some_table():
     tables = [
         Training(np.zeros((300, 2)), np.zeros(2, int), np.zeros(300), n_classes) for n_classes in (0, 2)
     ]
-    competing = {candidate.learner for table in tables for candidate in portfolio(table)}
+    competing = {candidate.learner for table in tables for each in portfolio(table) for candidate in each}
     assert competing == {learner for learner in LEARNERS if not issubclass(learner, AutoLearner)}
 
 

@@ -75,19 +75,35 @@ def _with_words(frame):
     )
 
 
+def _with_every_form():
+    """A blend whose members see derived features and an eased target."""
+    run = {"learner": "BoostedTreesRegressor", "settings": {"n_estimators": 3, "max_leaf_nodes": 4}}
+    run |= {"max_rows": None, "repeat": 0, "most_stages": None}
+    forms = {"first": ["many_levels", "contrasts", "trend"], "second": ["root", "trend"]}
+    runs = [run | {"name": name, "forms": each} for name, each in forms.items()]
+    return prudent.AutoRegressor(recipe={"seed": 0, "folds": 2, "runs": runs})
+
+
 def write_missing():
     FOLDER.mkdir(exist_ok=True)
     if not CASES.exists():
         _write_cases()
     frame, signal = _table(400, seed=0)
     models = {learner.__name__: make(learner, **_SETTINGS) for learner in LEARNERS}
-    models |= {"ConstantMembers": _with_constant_members(), "Words": make(prudent.LogisticClassifier)}
+    models |= {
+        "ConstantMembers": _with_constant_members(),
+        "Blend": _with_every_form(),
+        "Words": make(prudent.LogisticClassifier),
+    }
     for name, model in models.items():
         path = FOLDER / f"{name}.prudent"
         if not path.exists():
             is_audited = isinstance(model, AutoLearner)  # It leaves a row number out, and records why.
             table = _with_words(frame) if name == "Words" else frame
-            model.fit(table.with_row_index() if is_audited else table, target_for(model, signal))
+            model.fit(
+                table.with_row_index() if is_audited else table,
+                target_for(model, signal + 20 * (name == "Blend")),
+            )
             path.with_suffix(".json").write_text(json.dumps(answers(model)) + "\n")
             prudent.save(model, path)
             print("wrote", path)

@@ -1,49 +1,54 @@
 """The estimators that choose a learner, and say how far to trust it."""
 
 import dataclasses
+import math
+import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 
+from prudent.auto.adapted import Adapted
 from prudent.auto.audit import audit
-from prudent.auto.bag import predict_bagged
+from prudent.auto.blend import Blend
 from prudent.auto.evidence import Evidence, findings_about, weigh
+from prudent.auto.folds import Folds, fold_count
+from prudent.auto.occasion import Occasion
+from prudent.auto.outcome import Outcome
 from prudent.auto.portfolio import portfolio
-from prudent.auto.progress import COMPILING, Progress, Step, silent
-from prudent.auto.reading import column_names
+from prudent.auto.progress import Step
+from prudent.auto.reading import Roles, column_names
+from prudent.auto.recipe import Recipe
 from prudent.auto.search import Search
-from prudent.auto.stopwatch import Stopwatch
+from prudent.auto.structure import Structure
 from prudent.auto.verdict import verdict
-from prudent.auto.warm_up import warm_up
 from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
-from prudent.core.kernels import when_compiling
-from prudent.core.threads import thread_count
+from prudent.core.threads import one_blas_thread, thread_count
 from prudent.learners.base import Classifier, Learner, Regressor, seed_from
-from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, instance_of, real
+from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, instance_of, one_of, real
 from prudent.learners.training import Training
-from prudent.stats.copies import group_copies
-from prudent.stats.estimates import Truth
 from prudent.stats.intervals import Estimate
 from prudent.tables.blanks import Blanks
 
 _MANY_CLASSES = 100
-_SEARCH_SHARE = 0.95  # Of the time left. The rest is for the fold in hand, and for the estimates.
+_SEARCH_SHARE = 0.9  # Of the time left. The rest is for the estimates and the explanation.
 
 
 class AutoLearner(Learner):
-    """Cross-validates a portfolio of learners, and predicts with the fold models of the best.
+    """Cross-validates a portfolio of learners, and predicts with a blend of the best ones' fold models.
 
     Args:
         budget: The most seconds to spend, not counting a first run's compilation.
         keep: Columns to use even if they look like an ID or a copy of the target.
         store_rows: If False, learners that keep training rows, such as neighbours and SVMs, are not tried.
+        recipe: Another model's `recipe_`. Then the same is fitted again, however long that takes.
 
     Attributes:
-        members_: The chosen candidate's model from each fold.
+        members_: The fold models of the candidates in `blend_`.
+        recipe_: What was fitted, as plain data.
         call_: The arguments that `learn` was given. A model made by `fit` has none.
     """
 
@@ -53,6 +58,7 @@ class AutoLearner(Learner):
         "random_state": RANDOM_STATE,
         "n_jobs": N_JOBS,
         "store_rows": BOOLEAN,
+        "recipe": one_of(None) | instance_of(dict),
     }
     call_: dict[str, Any]
 
@@ -63,23 +69,25 @@ class AutoLearner(Learner):
         random_state: Any = 0,
         n_jobs: int | None = None,
         store_rows: bool = True,
+        recipe: dict[str, Any] | None = None,
     ) -> None:
         self.budget = budget
         self.keep = keep
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.store_rows = store_rows
+        self.recipe = recipe
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Audit the columns, choose a learner and estimate its error."""
-        return self._learn(X, y, sample_weight, Stopwatch(), silent)
+        return self._learn(Roles(X, y, sample_weight), Occasion())
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
-        self._search(training, Deadline(min(self.budget, deadline.remaining()), deadline.clock), silent)
+        self._search(training, Structure(), deadline.within(self.budget), Occasion())
         return self
 
     def predict_rows(self, values: Floats) -> Floats:
-        return predict_bagged(self.members_, values, self.evidence_.n_rows)
+        return self._blend.predict(self.members_, values, self.evidence_.n_rows)
 
     @property
     def estimates_(self) -> dict[str, Estimate]:
@@ -93,9 +101,9 @@ class AutoLearner(Learner):
 
     @property
     def leaderboard_(self) -> pl.DataFrame:
-        """Each candidate's cross-validated scores. The winner's are flattered: quote `estimates_`."""
+        """Each candidate's cross-validated scores, and its weight in the blend."""
         lines = [vars(entry) | entry.scores for entry in self.evidence_.entries]
-        figures = dict.fromkeys([*self.estimates_, "seconds"], pl.Float64)
+        figures = dict.fromkeys([*self.estimates_, "weight", "seconds"], pl.Float64)
         return pl.DataFrame(lines, {"model": pl.String, "status": pl.String, **figures})
 
     def check_fit(self, n_levels: Ints, n_classes: int) -> None:
@@ -103,7 +111,11 @@ class AutoLearner(Learner):
         if not (
             isinstance(members, tuple)
             and members
-            and all(isinstance(member, Learner) and member._task == self._task for member in members)
+            and all(
+                isinstance(member, Learner | Adapted) and member._task == self._task for member in members
+            )
+            and isinstance(self._blend, Blend)
+            and self._blend.fits(len(members))
             and isinstance(evidence, Evidence)
             and evidence.is_valid(n_classes)
         ):
@@ -111,16 +123,15 @@ class AutoLearner(Learner):
         for member in members:
             member.check_fit(n_levels, n_classes)
 
-    def _learn(
-        self, X: Any, y: Any, sample_weight: Any, stopwatch: Stopwatch, progress: Progress, **reading: Any
-    ) -> Self:
+    def _learn(self, roles: Roles, occasion: Occasion, **reading: Any) -> Self:
         with self._fitting():
             keep = [self.keep] if isinstance(self.keep, str) else self.keep
-            training = self._audited(self._prepare(X, y, sample_weight, keep=keep, **reading))
-            seconds_left = self.budget - stopwatch.elapsed()
-            with when_compiling(lambda: progress(COMPILING)):
-                warm_up()
-            self.findings_ += self._search(training, Deadline(seconds_left, stopwatch.clock), progress)
+            training = self._prepare(roles.features, roles.target, roles.weights, keep=keep, **reading)
+            structure = Structure.read(roles.group, roles.time, training, reading.get("day_first"))
+            training = self._audited(training)
+            with occasion.ready():
+                deadline = occasion.stopwatch.until(self.budget if self.recipe is None else math.inf)
+                self.findings_ += self._search(training, structure, deadline, occasion)
         return self
 
     def _audited(self, training: Training) -> Training:
@@ -137,16 +148,42 @@ class AutoLearner(Learner):
         self.findings_ += findings
         return training
 
-    def _search(self, training: Training, deadline: Deadline, progress: Progress) -> list[Finding]:
-        rng = np.random.default_rng(seed_from(self.random_state))
-        truth, candidates = _truth_of(training), portfolio(training, self.store_rows)
-        search = Search(_with_mean_weight_of_one(training), truth, thread_count(self.n_jobs), rng)
-        outcome = search.run(
-            candidates, Deadline(_SEARCH_SHARE * deadline.remaining(), deadline.clock), progress
-        )
-        progress(Step("estimating", "Estimating the error"))
-        self.members_, self.evidence_ = outcome.members, weigh(candidates, outcome, truth, rng)
-        return list(findings_about(self.evidence_, outcome, truth))
+    def _search(
+        self, training: Training, structure: Structure, deadline: Deadline, occasion: Occasion
+    ) -> list[Finding]:
+        training = _with_mean_weight_of_one(training)
+        # A candidate is judged by its score, converged or not.
+        with warnings.catch_warnings(action="ignore"), one_blas_thread():
+            outcome = self._outcome(training, structure, deadline, occasion)
+            occasion.progress(Step("estimating", "Estimating the error"))
+            self.members_, self.blend_, self.recipe_ = (
+                outcome.members,
+                outcome.blend,
+                outcome.recipe.written(),
+            )
+            self.evidence_ = weigh(outcome, np.random.default_rng(outcome.folds.seed))
+        return list(findings_about(self.evidence_, outcome, structure))
+
+    def _outcome(
+        self, training: Training, structure: Structure, deadline: Deadline, occasion: Occasion
+    ) -> Outcome:
+        if self.recipe is None:  # JSON keeps whole numbers exact only up to 2**53.
+            recipe = Recipe(seed_from(self.random_state) % 2**53, fold_count(training, self.budget), ())
+        else:
+            recipe = Recipe.read(self.recipe, self._task)
+        folds = Folds(training, structure.bonds(training), structure.times, recipe.n_folds, recipe.seed)
+        truth = structure.truth(training, folds.groups, folds.scored_rows)
+        with occasion.crew(folds, thread_count(self.n_jobs)) as crew:
+            search = Search(folds, truth, crew, occasion.progress)
+            if recipe.attempts:
+                return search.replay(recipe.attempts)
+            rounds = portfolio(training, self.store_rows)
+            return search.run(rounds, deadline.within(_SEARCH_SHARE * deadline.remaining()))
+
+    @property
+    def _blend(self) -> Blend:
+        """Without `blend_`, the members are one bag."""
+        return vars(self).get("blend_") or Blend(np.array([len(self.members_)]), np.ones(1))
 
 
 class AutoClassifier(AutoLearner, Classifier):
@@ -174,8 +211,3 @@ def _with_mean_weight_of_one(training: Training) -> Training:
         return training
     weights = training.relative_weights()
     return dataclasses.replace(training, weights=weights / weights.mean())
-
-
-def _truth_of(training: Training) -> Truth:
-    groups = group_copies(training.values, training.target)
-    return Truth(training.target, training.n_classes, training.relative_weights(), groups)

@@ -1,7 +1,7 @@
 """Splitting one table into the target, the weights and the columns to learn from."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prudent.core.errors import InputError, did_you_mean
 from prudent.tables.raw import Raw
@@ -25,27 +25,46 @@ class Selection(Table):
 
 
 class Roles(NamedTuple):
-    features: Selection
-    target: Selection
-    weights: Selection | None
+    """The first three are whatever `fit` was given, or else selections."""
+
+    features: Any
+    target: Any
+    weights: Any = None
+    group: Selection | None = None
+    time: Selection | None = None
 
 
-def assign_roles(table: Table, target: str, weight: str | None, ignore: str | Iterable[str]) -> Roles:
+def assign_roles(
+    table: Table,
+    target: str,
+    weight: str | None,
+    ignore: str | Iterable[str],
+    group: str | None = None,
+    time: str | None = None,
+) -> Roles:
+    """A group's name says nothing about new groups, so it is no feature. The time is one."""
     if table.names is None:
         raise InputError("learn needs named columns. For arrays, use AutoClassifier or AutoRegressor.")
     if table.n_rows == 0:
         raise InputError("The table has no rows to learn from.")
     targets = column_names([target], table.names, "the target")
-    weights = column_names([] if weight is None else [weight], table.names, "the weights")
-    if weights == targets:
-        raise InputError(f"Column {target!r} can't be both the target and the weights.")
-    taken = {*targets, *weights, *column_names(ignore, table.names, "ignore")}
+    weights, groups, times = (
+        _role(name, role, table.names, targets)
+        for name, role in ((weight, "the weights"), (group, "the group"), (time, "the time"))
+    )
+    taken = {*targets, *weights, *groups, *column_names(ignore, table.names, "ignore")}
     features = [name for name in table.names if name not in taken]
     if not features:
         raise InputError(f"There is no column to learn from, apart from the target {target!r}.")
-    return Roles(
-        Selection(table, features), Selection(table, targets), Selection(table, weights) if weights else None
-    )
+    optional = (Selection(table, names) if names else None for names in (weights, groups, times))
+    return Roles(Selection(table, features), Selection(table, targets), *optional)
+
+
+def _role(name: str | None, role: str, present: Sequence[str], targets: list[str]) -> list[str]:
+    names = column_names([] if name is None else [name], present, role)
+    if names == targets:
+        raise InputError(f"Column {name!r} can't be both the target and {role}.")
+    return names
 
 
 def column_names(asked: str | Iterable[object], present: Sequence[str], role: str) -> list[str]:

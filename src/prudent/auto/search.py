@@ -1,130 +1,168 @@
-"""Cross-validating candidates on shared folds until the time runs out."""
+"""Choosing what to cross-validate next, until the time runs out or nothing improves.
+
+Candidates come in rounds, the cheapest first. A costly one is tried only if a cheaper relative showed
+promise. Then the members of the blend are fitted again on new folds, for as long as that pays.
+"""
 
 import itertools
 import math
 import threading
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
-from prudent.auto.bag import predict_bagged
-from prudent.auto.portfolio import Candidate
+from prudent.auto.candidates import Candidate
+from prudent.auto.crews import Crew, CrewLost
+from prudent.auto.fits import Fit, total_losses, watched_rows
+from prudent.auto.folds import Folds
+from prudent.auto.outcome import MOST_BYTES, Omission, Outcome
 from prudent.auto.progress import Progress, Step
-from prudent.core.arrays import Floats, Ints
+from prudent.auto.trials import Attempt, Examiner, Hopeless, Run
 from prudent.core.deadline import Deadline, OutOfTime
 from prudent.core.errors import InputError
-from prudent.core.threads import one_blas_thread
-from prudent.learners.base import Learner
 from prudent.learners.tasks import fit_in_threads
-from prudent.learners.training import Training
-from prudent.stats.estimates import Truth, metrics_for
-from prudent.stats.folds import deal_folds
+from prudent.stats.estimates import Truth
 
-
-@dataclass(frozen=True)
-class Fold:
-    """The rows to learn from, and the positions of those to be scored."""
-
-    training: Training
-    held_out: Ints
-    seed: int
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A candidate that was scored on every fold."""
-
-    name: str
-    predictions: Floats  # For each row, by the model that did not learn from it.
-    loss: float
-    seconds: float
-
-
-@dataclass
-class Outcome:
-    """The finished trials, and the fold models of the best. Other models are dropped, to save memory."""
-
-    trials: list[Trial] = field(default_factory=list)
-    refusals: dict[str, str] = field(default_factory=dict)  # Why a candidate could not learn this table.
-    best: int = 0
-    members: tuple[Learner, ...] = ()
-
-    def add(self, trial: Trial, members: tuple[Learner, ...]) -> None:
-        if not self.trials or trial.loss < self.trials[self.best].loss:
-            self.best, self.members = len(self.trials), members
-        self.trials.append(trial)
+MOST_REPEATS = 5
+_MOST_MEMBERS = 120  # Each takes about 0.1 ms to predict one row.
+_LEAST_GAIN = 0.001  # Of the loss, for another repeat to follow.
+_SOLVED = 0.01  # Log losses are compared with this added, as gains far below it are no use to anyone.
+_PROMISING_WEIGHT, _PROMISING_LOSS, _HOPELESS_LOSS = 0.08, 1.03, 1.6
+_WORTH_DROPPING = 0.02  # Of the nominal cost of all candidates. A cheaper one is simply finished.
+_MOST_OF_TIME_LEFT = 0.6
 
 
 class Search:
-    """Shared folds, and the means to try candidates on them."""
+    def __init__(self, folds: Folds, truth: Truth, crew: Crew, progress: Progress) -> None:
+        self._folds, self._progress, self._one_at_a_time = folds, progress, threading.Lock()
+        self._examiner, self._outcome = Examiner(folds, crew, self._announce), Outcome(folds, truth)
+        self._fits_begun, self._fits_planned = itertools.count(), 0
+        self._side_by_side = max(1, crew.size // len(folds.of(0)))
+        self._measured_and_nominal = np.zeros(2)
+        self._costly = math.inf
 
-    def __init__(self, training: Training, truth: Truth, n_threads: int, rng: np.random.Generator) -> None:
-        self._training, self._truth, self._n_threads = training, truth, n_threads
-        self._folds = _make_folds(training, truth.groups, rng)
+    def run(self, rounds: Sequence[Sequence[Candidate]], deadline: Deadline) -> Outcome:
+        """The very first candidate ignores the deadline, so that there is always a model."""
+        (first, *quick), *later = rounds
+        self._fits_planned = sum(map(len, rounds)) * len(self._folds.of(0))
+        self._costly = _WORTH_DROPPING * sum(candidate.seconds for each in rounds for candidate in each)
+        self._add([self._examiner.run(Attempt(first), Deadline(math.inf, deadline.clock))])
+        for candidates in (quick, *later):
+            self._try([Attempt(each) for each in candidates if self._is_due(each)], deadline)
+        for repeat in range(1, MOST_REPEATS):
+            if deadline.remaining() <= 0:
+                break
+            before, attempts = self._outcome.fitted_loss, self._worth_repeating(repeat)
+            self._fits_planned += len(attempts) * len(self._folds.of(0))
+            self._try(attempts, deadline)
+            if self._ratio(self._outcome.fitted_loss, before) > 1 - _LEAST_GAIN:
+                break
+        return self._outcome
 
-    def run(self, candidates: Sequence[Candidate], deadline: Deadline, progress: Progress) -> Outcome:
-        """Try each candidate in turn. The first ignores the deadline, so that there is always a model."""
-        outcome, started_fits, one_at_a_time = Outcome(), itertools.count(), threading.Lock()
-        total_fits = len(candidates) * len(self._folds)
+    def replay(self, attempts: Sequence[Attempt]) -> Outcome:
+        """With no clock, and no choice."""
+        self._fits_planned = len(attempts) * len(self._folds.of(0))
+        deadline = Deadline()
+        self._add(
+            fit_in_threads(
+                lambda each: self._examiner.run(each, deadline), attempts, self._side_by_side, deadline
+            )
+        )
+        return self._outcome
 
-        def announce(name: str) -> None:
-            with one_at_a_time:
-                progress(Step("searching", name, next(started_fits), total_fits))
+    def _try(self, attempts: Sequence[Attempt], deadline: Deadline) -> None:
+        runs = fit_in_threads(
+            lambda each: self._attempt(each, deadline), attempts, self._side_by_side, deadline
+        )
+        self._add([run for run in runs if run])
 
-        for candidate in candidates:
-            limit = Deadline(deadline.remaining() if outcome.trials else math.inf, deadline.clock)
-            try:
-                # A candidate is judged by its score, converged or not.
-                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), one_blas_thread():
-                    outcome.add(*self._cross_validate(candidate, limit, announce))
-            except OutOfTime:
-                break  # A score on some of the folds can't be compared with one on all.
-            except InputError as error:
-                if not outcome.trials:
-                    raise
-                outcome.refusals[candidate.name] = str(error)
-        return outcome
+    def _add(self, runs: Sequence[Run]) -> None:
+        if runs:
+            self._outcome = self._outcome.with_runs(runs)
 
-    def _cross_validate(
-        self, candidate: Candidate, deadline: Deadline, announce: Callable[[str], None]
-    ) -> tuple[Trial, tuple[Learner, ...]]:
-        started = deadline.clock()
-        n_rows = len(self._truth.target)
-        predictions = np.empty((n_rows, max(self._truth.n_classes, 1)))
+    def _attempt(self, attempt: Attempt, deadline: Deadline) -> Run | None:
+        candidate, time_left = attempt.candidate, deadline.remaining()
+        try:
+            if time_left <= self._expected_seconds(attempt):
+                raise OutOfTime
+            may_drop = attempt.repeat == 0 and candidate.seconds > self._costly
+            allowance = min(
+                max(_MOST_OF_TIME_LEFT * time_left, 1.5 * self._expected_seconds(attempt)), 0.85 * time_left
+            )
+            run = self._examiner.run(attempt, deadline, allowance, self._is_hopeless if may_drop else None)
+        except OutOfTime:  # A score on some of the folds can't be compared with one on all.
+            omission = Omission("time")
+        except Hopeless:
+            omission = Omission("unpromising")
+        except CrewLost:
+            raise
+        except InputError as error:
+            omission = Omission("unsuited", str(error))
+        else:
+            self._measured_and_nominal += run.seconds, candidate.seconds
+            return run
+        if attempt.repeat == 0:
+            self._outcome.omitted[candidate.name] = omission
+        return None
 
-        def fit_and_predict(fold: Fold) -> Learner:
-            deadline.check()
-            announce(candidate.name)
-            member = self._fit(candidate, fold, deadline)
-            unseen = self._training.values[fold.held_out]
-            predictions[fold.held_out] = predict_bagged([member], unseen, n_rows)
-            return member
+    def _expected_seconds(self, attempt: Attempt) -> float:
+        """The nominal cost, at the pace of its own first run, or of its relative's, or else of all so far."""
+        candidate = attempt.candidate
+        measured, nominal = self._measured_and_nominal.tolist()
+        for trial in self._outcome.trials:
+            if trial.name == (candidate.name if attempt.repeat else candidate.after):
+                measured, nominal = trial.runs[0].seconds, trial.candidate.seconds
+        return float(candidate.seconds * measured / nominal) if nominal else 0.0
 
-        members = fit_in_threads(fit_and_predict, self._folds, self._n_threads, deadline)
-        if not np.isfinite(predictions).all():
-            raise InputError("Its predictions overflowed.")
-        loss = metrics_for(self._truth.n_classes)[0].score(predictions, self._truth)
-        return Trial(candidate.name, predictions, loss, deadline.clock() - started), tuple(members)
+    def _is_due(self, candidate: Candidate) -> bool:
+        outcome = self._outcome
+        if candidate.after is None:
+            return True
+        if candidate.after in outcome.omitted:
+            outcome.omitted[candidate.name] = outcome.omitted[candidate.after]
+            return False
+        position = [trial.name for trial in outcome.trials].index(candidate.after)
+        excess = self._ratio(outcome.trials[position].loss, min(trial.loss for trial in outcome.trials))
+        if (
+            excess <= _PROMISING_LOSS
+            or outcome.weights[position] >= _PROMISING_WEIGHT * outcome.weights.sum()
+        ):
+            return True
+        outcome.omitted[candidate.name] = Omission("unpromising")
+        return False
 
-    def _fit(self, candidate: Candidate, fold: Fold, deadline: Deadline) -> Learner:
-        training = fold.training
-        if candidate.max_rows is not None:
-            shuffled = np.random.default_rng(fold.seed).permutation(len(training.target))
-            training = training.take(np.sort(shuffled[: candidate.max_rows]))
-        spare_threads = max(1, self._n_threads // len(self._folds))  # A fold per thread wastes least.
-        return candidate.make(random_state=fold.seed, n_jobs=spare_threads).fit_rows(training, deadline)
+    def _is_hopeless(self, fits: list[Fit]) -> bool:
+        """Whether the first folds lose far more than the best candidate of earlier rounds did on them."""
+        folds, best = self._folds, min(self._outcome.trials, key=lambda trial: trial.loss)
+        rows = np.concatenate([watched_rows(folds, 0, fold) for fold in range(len(fits))])
+        to_beat = total_losses(best.predictions[folds.scored_rows.searchsorted(rows)], folds, rows)[0]
+        means = (
+            np.array([sum(fit.losses.min() for fit in fits), to_beat])
+            / folds.training.row_weights()[rows].sum()
+        )
+        return self._ratio(*(means if folds.training.n_classes else np.sqrt(means))) > _HOPELESS_LOSS
 
+    def _worth_repeating(self, repeat: int) -> list[Attempt]:
+        """The heaviest members first, while the model stays small and quick."""
+        outcome = self._outcome
+        n_bytes, n_members = sum(trial.n_bytes for trial in outcome.blended), len(outcome.members)
+        attempts = []
+        for position in np.argsort(-outcome.weights, kind="stable").tolist():
+            run = outcome.trials[position].runs[0]
+            is_heavy = outcome.weights[position] >= _PROMISING_WEIGHT * outcome.weights.sum()
+            if (
+                is_heavy
+                and n_bytes + 1.1 * run.n_bytes <= MOST_BYTES
+                and n_members + len(run.members) <= _MOST_MEMBERS
+            ):
+                n_bytes, n_members = n_bytes + run.n_bytes, n_members + len(run.members)
+                attempts.append(run.attempt._replace(repeat=repeat))
+        return attempts
 
-def _make_folds(training: Training, groups: Ints, rng: np.random.Generator) -> list[Fold]:
-    """Small tables get more folds, as each row held out costs them more. Even counts suit most CPUs."""
-    n_rows = len(training.target)
-    n_folds = min(8 if n_rows <= 5_000 else 6 if n_rows <= 15_000 else 4, int(groups.max()) + 1)
-    strata = training.target if training.n_classes else np.zeros(n_rows)
-    fold_of_row = deal_folds(groups, strata, n_folds, rng)
-    return [
-        Fold(training.take(np.flatnonzero(fold_of_row != fold)), np.flatnonzero(fold_of_row == fold), seed)
-        for fold, seed in enumerate(rng.integers(2**31, size=n_folds).tolist())
-    ]
+    def _ratio(self, loss: float, other: float) -> float:
+        floor = _SOLVED if self._folds.training.n_classes else 1e-300
+        return (loss + floor) / (other + floor)
+
+    def _announce(self, name: str) -> None:
+        with self._one_at_a_time:
+            self._progress(Step("searching", name, next(self._fits_begun), self._fits_planned))

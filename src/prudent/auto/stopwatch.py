@@ -1,8 +1,10 @@
 """The time that a run has taken so far."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
+from prudent.core.deadline import Deadline
 from prudent.core.kernels import seconds_compiling
 
 
@@ -15,3 +17,13 @@ class Stopwatch:
 
     def elapsed(self) -> float:
         return max(0.0, self.clock() - self._started - (seconds_compiling() - self._compiling))
+
+    def until(self, seconds: float) -> Deadline:
+        """The moment when that much will have elapsed."""
+        return Deadline(seconds - self.elapsed(), self.clock)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        before = self.elapsed()
+        yield
+        self._started, self._compiling = self.clock() - before, seconds_compiling()

@@ -20,7 +20,7 @@ def warm_up() -> None:
     TreeClassifier().fit(np.eye(2), [0, 1]).predict(np.eye(2))
     with warnings.catch_warnings(action="ignore"):  # Nothing converges in two steps.
         for training in _tiny_tables():
-            for candidate in {one.learner: one for one in portfolio(training)}.values():
+            for candidate in {one.learner: one for each in portfolio(training) for one in each}.values():
                 learner = candidate.make(random_state=0, n_jobs=1, n_estimators=2, max_iter=2)
                 learner.fit_rows(training, Deadline())
                 learner.predict_rows(training.values)

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -27,10 +27,20 @@ def learn(
         list[str] | None,
         Option(metavar="COLUMN", help="Use it even if it looks like an ID or a leak. Repeatable."),
     ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="What ties rows together, such as a customer.")
+    ] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="What orders the rows in time.")] = None,
     weight: Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts.")] = None,
     store_rows: Annotated[bool, Option(help="Try learners whose model holds training rows.")] = True,
+    recipe: Annotated[
+        Path | None, Option(metavar="MODEL", help="Fit what this model file fitted, with no budget.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="The seed of all random choices.")] = 0,
     n_jobs: Annotated[int | None, Option(metavar="N", help="Threads to use. All cores if not given.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the search.")
+    ] = None,
     sheet: options.Sheet = None,
     day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
@@ -58,10 +68,14 @@ def learn(
             task=task,
             ignore=ignore or (),
             keep=keep or (),
+            group=group,
+            time=time,
             weight=weight,
             store_rows=store_rows,
+            recipe=None if recipe is None else _recipe_in(recipe),
             random_state=seed,
             n_jobs=n_jobs,
+            client=scheduler,
             sheet=sheet,
             day_first=day_first,
             decimal=decimal,
@@ -79,3 +93,9 @@ def learn(
     else:
         print_summary(summary)
     say(f"Wrote {model_file} and {report_file}")
+
+
+def _recipe_in(path: Path) -> Any:
+    if (recipe := getattr(prudent.load(path), "recipe_", None)) is None:
+        raise prudent.InputError(f"{path} has no recipe. Learn the model again to get one that has.")
+    return recipe

@@ -16,9 +16,16 @@ class Deadline:
     def __init__(self, seconds: float = math.inf, clock: Callable[[], float] = time.monotonic) -> None:
         self.clock = clock
         self._end = clock() + seconds
+        self._outer: Deadline | None = None
+
+    def within(self, seconds: float) -> "Deadline":
+        """One that passes after `seconds`, or with this one if that is sooner."""
+        inner = Deadline(seconds, self.clock)
+        inner._outer = self
+        return inner
 
     def remaining(self) -> float:
-        return self._end - self.clock()
+        return min(self._end - self.clock(), self._outer.remaining() if self._outer else math.inf)
 
     def check(self) -> None:
         if self.remaining() <= 0:

@@ -3,11 +3,14 @@
 A learner itself sees only numbers. It implements `fit_rows` and `predict_rows`.
 """
 
+import copy
 import hashlib
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -27,6 +30,18 @@ from prudent.tables.sources import Table, as_table
 from prudent.tables.target import Target, Task, read_outcomes, read_target, read_weights
 
 TIE_NUDGE = 1e-12
+
+
+class Stage(NamedTuple):
+    """A fit so far: what it predicts for the watched rows, and a way to make it a model, even later."""
+
+    predictions: Floats
+    model: Callable[[], "Learner"]
+
+
+def stage_ends(last: int, growth: float) -> list[int]:
+    """Counts of steps, each about `growth` times the one before, up to `last`."""
+    return sorted({math.ceil(last / growth**back) for back in range(1 + int(math.log(last, growth)))})
 
 
 class Learner(BaseEstimator, ABC):  # type: ignore[misc]
@@ -53,6 +68,11 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         """Learn from encoded rows. It may be called directly, and then there is no schema."""
+
+    def fit_in_stages(self, training: Training, deadline: Deadline, watched: Floats) -> Iterator[Stage]:
+        """Ever fuller fits, so that the caller can stop early. Most learners have only the last."""
+        self.fit_rows(training, deadline)
+        yield Stage(self.predict_rows(watched), partial(copy.copy, self))
 
     @abstractmethod
     def predict_rows(self, values: Floats) -> Floats:

@@ -68,7 +68,7 @@ def summarize(model: AutoLearner) -> Summary:
         task=model._task,
         classes=[text_of(label) for label in getattr(model, "classes_", ())],
         n_rows=model.evidence_.n_rows,
-        n_folds=len(model.members_),
+        n_folds=getattr(model, "recipe_", {}).get("folds", len(model.members_)),
         verdict=model.verdict_,
         beats_guessing=assessment.beats_guessing,
         estimates={

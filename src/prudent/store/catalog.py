@@ -58,7 +58,13 @@ _NEURAL = {
     "n_iter_": int,
     "converged_": bool,
 }
-_AUTO = {"members_": object, "evidence_": object, "call_": dict[str, Any] | Absent}
+_AUTO = {
+    "members_": object,
+    "evidence_": object,
+    "call_": dict[str, Any] | Absent,
+    "blend_": Any,
+    "recipe_": dict[str, Any] | Absent,
+}
 
 LEARNERS: dict[str, tuple[str, Attributes]] = {
     "AdaBoostClassifier": ("learners.ensembles.adaboost", _ADABOOST),
@@ -95,6 +101,12 @@ LEARNERS: dict[str, tuple[str, Attributes]] = {
 
 # Dataclasses. Their own annotations say what their fields hold.
 PARTS = {
+    "Adapted": "auto.adapted",
+    "Adapter": "auto.adapted",
+    "Blend": "auto.blend",
+    "Contrasts": "auto.derived",
+    "LevelStatistics": "auto.derived",
+    "Warp": "auto.adapted",
     "Assessment": "stats.estimates",
     "Blanks": "tables.blanks",
     "BooleanFormat": "tables.text",

@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss
 import prudent
 from prudent import InputError, NeuralClassifier, NeuralRegressor
 from prudent.core.deadline import Deadline, OutOfTime
+from prudent.learners.base import seed_from
 from prudent.learners.training import Training
 from tests.learners.common.roster import loans, numbers
 
@@ -98,13 +99,14 @@ def test_early_stopping_keeps_the_best_iteration(solver):
     X, signal = numbers(300, 30)
     settings = {"early_stopping": True, "n_iter_no_change": 3, "max_iter": 400, "random_state": 0}
     model = NeuralRegressor((16,), solver=solver, **settings)
-    model.fit_rows(rows_of(X[:40], signal[:40]), Deadline(), held_out=rows_of(X[40:], signal[40:]))
+    model.set_params(validation_fraction=0.85).fit_rows(rows := rows_of(X, signal), Deadline())
+    _, aside = rows.hold_out(0.85, seed_from(0))
     assert model.converged_
     assert (
         len(model.validation_loss_) == len(model.training_loss_) == len(model.weight_size_) == model.n_iter_
     )
     assert model.n_iter_ < 400
-    error = np.mean((model.predict_rows(X[40:])[:, 0] - signal[40:]) ** 2)
+    error = np.mean((model.predict_rows(X[aside])[:, 0] - signal[aside]) ** 2)
     assert error == pytest.approx(model.validation_loss_.min(), rel=1e-4)
 
 

@@ -1,7 +1,10 @@
 """Neural networks of any depth, for classes and for quantities."""
 
+import copy
 import warnings
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +14,7 @@ from prudent.core.arrays import Array, Floats, Ints, read_only
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.threads import thread_count
-from prudent.learners.base import Classifier, Learner, Regressor, seed_from
+from prudent.learners.base import Classifier, Learner, Regressor, Stage, seed_from, stage_ends
 from prudent.learners.neural.examples import examples_of, merged_if_small, target_scaling
 from prudent.learners.neural.fitting import History, train
 from prudent.learners.neural.functions import ACTIVATIONS
@@ -26,6 +29,7 @@ from prudent.learners.trees.gradients import predictions_from
 from prudent.stats.optimizers.minimize import METHODS, unconverged
 from prudent.tables.target import read_outcomes
 
+_GROWTH_PER_STAGE = 1.3
 _CHOSEN = one_of(None)
 _COUNT, _SHARE = whole(at_least=1), real(at_least=0, below=1)
 _COUNTS = Rule(
@@ -96,27 +100,21 @@ class _Neural(Learner):
     restriction_bias = "Almost none: with enough hidden units, any continuous function."
     preference_bias = "Small weights, and so smooth functions, unless the rows demand more."
 
-    def fit_rows(self, training: Training, deadline: Deadline, held_out: Training | None = None) -> Self:
-        """Early stopping watches the rows `held_out`, or else sets some of the training rows aside."""
-        seed = seed_from(self.random_state)
-        training = merged_if_small(training, self.batch_size)
-        settings = settings_for(self, len(training.target))
-        if settings.early_stopping and held_out is None:
-            rows, aside = training.hold_out(settings.validation_fraction, seed)
-            training, held_out = training.take(rows), training.take(aside) if len(aside) else None
-        self.n_classes_, self.target_scaling_ = training.n_classes, target_scaling(training, self.scale)
-        random = np.random.default_rng(seed)
-        network, validation = self._first_network(training, settings, random), None
-        if settings.early_stopping and held_out is not None:
-            examples = examples_of(held_out, self.target_scaling_)
-            validation = Validation(network, examples, self._loss(), settings.tempering)
-        trainer = self._trainer(network, training, settings, random, deadline)
-        with trainer.with_helpers():
-            self._keep(network, train(trainer, validation, settings, random))
+    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        *_, (network, history) = self._iterations(training, deadline)
+        self._keep(network, history)
         if not self.converged_:
-            message = unconverged(self.solver, self.n_iter_, settings.max_iter)
+            message = unconverged(self.solver, self.n_iter_, self._settings(training).max_iter)
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
+
+    def fit_in_stages(self, training: Training, deadline: Deadline, watched: Floats) -> Iterator[Stage]:
+        ends = stage_ends(self._settings(training).max_iter, _GROWTH_PER_STAGE)
+        for network, history in self._iterations(training, deadline):
+            if history.converged or len(history.weight_size) in ends:
+                so_far = copy.copy(self)
+                so_far._keep(network, history)
+                yield Stage(so_far.predict_rows(watched), partial(copy.copy, so_far))
 
     def predict_rows(self, values: Floats) -> Floats:
         outputs = self.network_.outputs(values, self.n_jobs)
@@ -171,6 +169,26 @@ class _Neural(Learner):
             self.network_, rows, Settings(solver="lbfgs"), np.random.default_rng(0), Deadline()
         )
         return trainer.objective_and_gradient(weights)
+
+    def _settings(self, training: Training) -> Settings:
+        return settings_for(self, len(merged_if_small(training, self.batch_size).target))
+
+    def _iterations(self, training: Training, deadline: Deadline) -> Iterator[tuple[Network, History]]:
+        seed, settings, held_out = seed_from(self.random_state), self._settings(training), None
+        training = merged_if_small(training, self.batch_size)
+        if settings.early_stopping:
+            rows, aside = training.hold_out(settings.validation_fraction, seed)
+            training, held_out = training.take(rows), training.take(aside) if len(aside) else None
+        self.n_classes_, self.target_scaling_ = training.n_classes, target_scaling(training, self.scale)
+        random = np.random.default_rng(seed)
+        network, validation = self._first_network(training, settings, random), None
+        if held_out is not None:
+            examples = examples_of(held_out, self.target_scaling_)
+            validation = Validation(network, examples, self._loss(), settings.tempering)
+        trainer = self._trainer(network, training, settings, random, deadline)
+        with trainer.with_helpers():
+            for history in train(trainer, validation, settings, random):
+                yield network, history
 
     def _loss(self) -> str:
         return getattr(self, "loss", "log_loss")

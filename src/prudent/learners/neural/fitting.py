@@ -50,8 +50,8 @@ class _Patience:
 
 def train(
     trainer: Trainer, validation: Validation | None, settings: Settings, random: np.random.Generator
-) -> History:
-    """With validation rows, the weights kept are those that did best on them."""
+) -> Iterator[History]:
+    """The history after each iteration. With validation rows, it keeps the weights that did best on them."""
     history, patience = History(trainer.network.weights), _Patience(settings)
     if settings.solver in STOCHASTIC:
         iterations = _epochs(trainer, settings, stops_itself=validation is None)
@@ -73,9 +73,9 @@ def train(
             if loss < patience.least:
                 history.weights = weights
             history.converged |= patience.runs_out(loss)
+        yield history
         if history.converged:
             break
-    return history
 
 
 def _epochs(trainer: Trainer, settings: Settings, stops_itself: bool) -> Iterator[_Iteration]:

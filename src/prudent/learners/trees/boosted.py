@@ -1,7 +1,11 @@
 """Gradient-boosted trees: a sum of small trees, each a Newton step on the loss so far."""
 
+import copy
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +14,7 @@ from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.threads import thread_count
-from prudent.learners.base import Classifier, Regressor, seed_from
+from prudent.learners.base import Classifier, Regressor, Stage, seed_from, stage_ends
 from prudent.learners.parameters import Rule, one_of, real, whole
 from prudent.learners.training import Training
 from prudent.learners.trees.base import UNLIMITED, TreeLearner, rows_in
@@ -23,6 +27,7 @@ from prudent.learners.trees.nodes import Trees
 from prudent.learners.trees.predict import add_leaves
 
 _AUTO_STOPPING_ABOVE_ROWS = 10_000
+_GROWTH_PER_STAGE = 1.2
 # Where the log loss is nearly flat a Newton step is enormous, so a leaf needs some curvature, and has a cap.
 _MIN_HESSIAN = 1e-3
 _MAX_LOG_ODDS_STEP = 10.0
@@ -67,19 +72,22 @@ class _BoostedTrees(TreeLearner):
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
         seed = seed_from(self.random_state)
         training, validation = self._set_rows_aside(training, seed)
-        self.n_classes_, self.baseline_ = training.n_classes, best_constant(training)
-        self.validation_loss_ = np.empty(0)
-        rules, max_leaves = self._rules(training, seed), int(self.max_leaf_nodes or UNLIMITED)
-        booster = Booster(
-            training, self._bins(training), self.baseline_, rules, max_leaves, thread_count(self.n_jobs)
-        )
+        booster = self._start(training, seed)
         with booster.with_helpers():
             if validation is None:
-                self.trees_ = booster.add_trees(self.n_estimators * len(self.baseline_), deadline)
-            else:
-                self.trees_ = self._boost_while_improving(booster, validation, deadline)
-        self.n_iter_ = len(self.trees_) // len(self.baseline_)
-        return self
+                return self._keep(booster.add_trees(self.n_estimators * len(self.baseline_), deadline))
+            return self._keep(self._boost_while_improving(booster, validation, deadline))
+
+    def fit_in_stages(self, training: Training, deadline: Deadline, watched: Floats) -> Iterator[Stage]:
+        """Learns from all the rows: the caller does the stopping."""
+        booster = self._start(training, seed_from(self.random_state))
+        scores, parts = self._starting_scores(len(watched)), []
+        with booster.with_helpers():
+            for done, rounds in pairwise([0, *stage_ends(self.n_estimators, _GROWTH_PER_STAGE)]):
+                parts.append(booster.add_trees((rounds - done) * len(self.baseline_), deadline))
+                add_leaves(parts[-1], watched, scores, 1)
+                predictions = predictions_from(scores.copy(), self.n_classes_)
+                yield Stage(predictions, partial(self._made_of, tuple(parts)))
 
     def predict_rows(self, values: Floats) -> Floats:
         scores = self._starting_scores(len(values))
@@ -92,6 +100,21 @@ class _BoostedTrees(TreeLearner):
         is_sound = isinstance(baseline, np.ndarray) and baseline.dtype == float and baseline.shape == shape
         if not (is_sound and np.isfinite(baseline).all() and self.n_classes_ == n_classes):
             raise InputError("The model's boosted trees are damaged: they don't fit its classes.")
+
+    def _start(self, training: Training, seed: int) -> Booster:
+        self.n_classes_, self.baseline_ = training.n_classes, best_constant(training)
+        self.validation_loss_ = np.empty(0)
+        rules, max_leaves = self._rules(training, seed), int(self.max_leaf_nodes or UNLIMITED)
+        return Booster(
+            training, self._bins(training), self.baseline_, rules, max_leaves, thread_count(self.n_jobs)
+        )
+
+    def _keep(self, trees: Trees) -> Self:
+        self.trees_, self.n_iter_ = trees, len(trees) // len(self.baseline_)
+        return self
+
+    def _made_of(self, parts: Sequence[Trees]) -> Self:
+        return copy.copy(self)._keep(Trees.joined(parts))
 
     def _starting_scores(self, n_rows: int) -> Floats:
         return self.baseline_[None].repeat(n_rows, axis=0)

@@ -1,0 +1,122 @@
+"""Fitting a blend's weights to out-of-fold predictions, by Newton's method with no weight below zero."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import linalg, optimize, special
+
+from prudent.auto.blend import Blend
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.stats.estimates import Truth
+
+# The prior, in units of one row's log-likelihood. It shares weight among candidates that do about as
+# well as each other, and holds the sum near 1, since each is calibrated already.
+_TOWARDS_SHARING = 2.0
+_TOWARDS_SUM_OF_ONE = 4.0
+_LEAST_SHARE = 0.02  # A smaller weight is not worth its models' size and time.
+_MOST_CELLS = 100_000  # Rows times classes.
+_MOST_CLASSES = 4
+_MOST_STEPS = 20
+
+
+class Weigher:
+    """Holds each candidate's scores on a sample of the rows, as an array of classes by rows by candidates."""
+
+    def __init__(self, predictions: Sequence[Floats], truth: Truth) -> None:
+        self._predictions, self._truth = predictions, truth
+        n_shown = min(max(1, truth.n_classes), _MOST_CLASSES)
+        self._rows = rows = np.arange(0, len(truth.target), 1 + len(truth.target) * n_shown // _MOST_CELLS)
+        self._counts = truth.weights[rows] * truth.count(rows) / truth.weights[rows].sum()
+        sample = np.stack([each[rows] for each in predictions], axis=2)
+        self._centre = 0.0 if truth.n_classes else truth.mean(truth.target)
+        if truth.n_classes:
+            self._scores = _leads_of_rivals(np.log(sample), truth.target[rows])
+        else:
+            target = truth.target[rows] - self._centre
+            squares = self._counts @ np.square(sample[:, 0] - truth.target[rows, None]) / self._counts.sum()
+            noise = max(np.sqrt(squares.min()), 1e-6 * np.abs(target).max()) or 1.0
+            self._scores, self._target = (sample[None, :, 0] - self._centre) / noise, target / noise
+
+    def blend(self) -> Blend:
+        """With a bag of one for each candidate."""
+        return self._blend(self._pruned(self._counts, None))
+
+    def cross_fitted(self, parts: Ints) -> Floats:
+        """The blend's predictions for each part of the rows, by weights fitted to the other parts."""
+        blended, start = np.empty_like(self._predictions[0]), self.blend().weights
+        for part in np.unique(parts):
+            rows = np.flatnonzero(parts == part)
+            weights = self._pruned(self._counts * (parts[self._rows] != part), start)
+            used = np.flatnonzero(weights)
+            blend = dataclasses.replace(self._blend(weights), weights=weights[used])
+            blended[rows] = blend.combine([self._predictions[index][rows] for index in used.tolist()])
+        return blended
+
+    def _blend(self, weights: Floats) -> Blend:
+        return Blend(np.ones(len(weights), np.int64), weights, self._centre, self._centre)
+
+    def _pruned(self, counts: Floats, start: Floats | None) -> Floats:
+        n_candidates = self._scores.shape[2]
+        everyone = np.ones(n_candidates, bool)
+        weights = self._minimise(counts, everyone, everyone / n_candidates if start is None else start)
+        is_kept = weights >= min(_LEAST_SHARE * weights.sum(), weights.max())
+        weights = self._minimise(counts, is_kept, weights * is_kept) if weights[~is_kept].any() else weights
+        if not weights.any():  # Nothing was learned, but there must be a model.
+            weights[0] = 1e-6
+        return weights
+
+    def _minimise(self, counts: Floats, is_free: Array, weights: Floats) -> Floats:
+        scores, free = self._scores[:, :, is_free], weights[is_free]
+        prior = _TOWARDS_SHARING * np.eye(len(free)) + _TOWARDS_SUM_OF_ONE
+
+        def objective(at: Floats) -> float:
+            return float(
+                counts @ self._losses(scores @ at) + at @ prior @ at / 2 - _TOWARDS_SUM_OF_ONE * at.sum()
+            )
+
+        value = objective(free)
+        for _ in range(_MOST_STEPS):
+            gradient, hessian = self._slopes(scores, free, counts)
+            gradient, hessian = gradient + prior @ free - _TOWARDS_SUM_OF_ONE, hessian + prior
+            step = _least_of_quadratic(hessian, gradient - hessian @ free) - free
+            while (reached := objective(free + step)) > value and np.abs(step).max() > 1e-6:
+                step /= 2
+            free, gain, value = free + step, value - reached, reached
+            if gain < 1e-2:
+                break
+        weights = np.zeros(len(is_free))
+        weights[is_free] = free
+        return weights
+
+    def _losses(self, blended: Floats) -> Floats:
+        if not self._truth.n_classes:
+            return np.asarray(np.square(blended[0] - self._target) / 2)
+        return np.asarray(np.logaddexp.reduce(blended, axis=0, initial=0.0))
+
+    def _slopes(self, scores: Floats, weights: Floats, counts: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the Hessian of the total loss."""
+        if not self._truth.n_classes:
+            weighted = scores[0].T * counts
+            return weighted @ (scores[0] @ weights - self._target), weighted @ scores[0]
+        chances = special.softmax(np.vstack([scores @ weights, np.zeros(len(counts))]), axis=0)[:-1]
+        weighted = chances[:, :, None] * scores
+        expected = weighted.sum(axis=0)
+        squares = np.tensordot(weighted * counts[:, None], scores, axes=([0, 1], [0, 1]))
+        return counts @ expected, squares - (expected.T * counts) @ expected
+
+
+def _leads_of_rivals(logs: Floats, target: Ints) -> Floats:
+    """How far each wrong class is ahead of the true one. Only the likeliest few affect the loss."""
+    rows = np.arange(len(target))
+    leads = logs - logs[rows, target][:, None]
+    threat = leads.max(axis=2) + leads.mean(axis=2)
+    threat[rows, target] = -np.inf
+    rivals = np.argsort(-threat, axis=1, kind="stable")[:, : min(logs.shape[1], _MOST_CLASSES) - 1]
+    return leads[rows, rivals.T]
+
+
+def _least_of_quadratic(hessian: Floats, linear: Floats) -> Floats:
+    """The w ≥ 0 with the least w·H·w/2 + linear·w, as a problem of non-negative least squares."""
+    root = linalg.cholesky(hessian + 1e-12 * np.diag(np.diag(hessian)))
+    return np.asarray(optimize.nnls(root, -linalg.solve_triangular(root, linear, trans="T"))[0])
