@@ -76,6 +76,11 @@ def lowest_set_bit(builder: Any, word: Any) -> Any:
 
 
 @_instruction(types.int64)
+def count_bits(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_instruction(types.int64)
 def bits_of(builder: Any, number: Any) -> Any:
     """The bits of a float64. Among positive numbers they have the same order as the numbers."""
     return builder.bitcast(number, WORD)
