@@ -101,7 +101,7 @@ def test_generated_diagrams_agree_with_a_decision_tree(seed):
     for given in ({}, {names[0]: "s0"}, dict.fromkeys(names[:3], "s1")):
         best = rolled_back(diagram, given)
         if best is None:
-            with pytest.raises(InputError, match="probability zero"):
+            with pytest.raises(InputError, match="probability 0"):
                 diagram.solve(given)
             continue
         solution = diagram.solve(given)
@@ -243,7 +243,7 @@ def test_an_empty_row_is_allowed_only_where_no_policy_leads():
         (lambda d: d.add_decision("Sell", ["yes", "no"]).solve(), "'Sell'.* have no order between them"),
         (lambda d: d.value_of_information("Result", before="Test"), "'Result' lies downstream of .* 'Test'"),
         (lambda d: d.solve({"Result": "open"}), "'Result' lies downstream of the decision 'Test'"),
-        (lambda d: d.solve({"Test": "no", "Result": "closed"}), "Result='closed' has probability zero"),
+        (lambda d: d.solve({"Test": "no", "Result": "closed"}), "probability 0.*Result='closed'"),
         (lambda d: d.solve({"Oil": "damp"}), "'Oil' has no state 'damp'"),
         (lambda d: d.solve({"oil": "dry"}), "Did you mean 'Oil'"),
         (lambda d: d.solve(["Oil"]), "given must map"),

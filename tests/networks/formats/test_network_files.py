@@ -109,6 +109,26 @@ def test_pyagrum_reads_what_we_write(shared, tmp_path, suffix):
             assert np.allclose(table.toarray(), net.table(name), rtol=0, atol=1e-6), (path, name)
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_we_read_what_pyagrum_writes(tmp_path, suffix):
+    gum = pytest.importorskip("pyagrum")
+    write_network(NET, tmp_path / "ours.bif")
+    gum.saveBN(gum.loadBN(str(tmp_path / "ours.bif")), str(tmp_path / f"theirs{suffix}"))
+    net = read_network(tmp_path / f"theirs{suffix}")
+    assert np.allclose(net.factors[-1].along(["A", "B", "C"]), NET.table("C"))
+
+
+def test_pyagrums_uai_files_are_in_doubt(tmp_path):
+    gum = pytest.importorskip("pyagrum")
+    gum.saveBN(gum.fastBN("a->b<-c"), str(tmp_path / "theirs.uai"))
+    with pytest.warns(UserWarning, match="If pyAgrum wrote this"):
+        read_network(tmp_path / "theirs.uai")
+
+
+def test_genies_order_is_that_of_the_same_model_in_xmlbif(shared):
+    assert_same(*(model for path, model in shared.items() if path.stem == "pinball"))
+
+
 def test_pyagrum_solves_the_diagrams_that_we_write(shared, tmp_path):
     gum = pytest.importorskip("pyagrum.influence_diagram")
     for path, diagram in shared.items():

@@ -3,13 +3,15 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from prudent.core.arrays import Array, Floats
+from prudent.networks.bayes import BayesNet
 from prudent.networks.checks import Variables
 from prudent.networks.diagrams.problem import Problem
-from prudent.networks.diagrams.solving import distribution, maximize
+from prudent.networks.diagrams.solving import maximize
 from prudent.networks.factors import Factor
 
 TIE = 1e-12  # Options this near, as a share of their worth, differ by rounding. The first listed wins.
@@ -55,8 +57,15 @@ class Policy(Mapping[str, tuple[Rule, ...]]):
 
     def _rules(self, decision: str) -> Iterator[Rule]:
         choice = self._choices[decision]
-        chances = distribution(self._problem, self._choices, choice.variables[:-1])
+        chances = self._followed.joint_factor(choice.variables[:-1], self._problem.given).values
         return _rules(self._variables, choice.variables, choice.values.argmax(axis=-1), chances, {})
+
+    @cached_property
+    def _followed(self) -> BayesNet:
+        """The net of what happens when each open decision follows the policy."""
+        tables = dict(zip(self._variables, self._problem.net.factors, strict=True)) | self._choices
+        parents = {name: table.variables[:-1] for name, table in tables.items()}
+        return BayesNet.from_arrays(self._variables, parents, {name: tables[name].values for name in tables})
 
     def __str__(self) -> str:
         return "\n".join(self.sentences())

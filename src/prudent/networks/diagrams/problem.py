@@ -9,7 +9,8 @@ from typing import Any
 from prudent.core.errors import InputError, did_you_mean
 from prudent.networks import graphs
 from prudent.networks.bayes import BayesNet
-from prudent.networks.checks import some_of, unknown_state, unknown_variable
+from prudent.networks.checks import some_of, unknown_variable
+from prudent.networks.evidence import Names
 from prudent.networks.factors import Factor
 
 
@@ -32,13 +33,11 @@ class Problem:
     ) -> "Problem":
         if not isinstance(given, Mapping | None):
             raise InputError("given must map variables to states, such as {'Test': 'yes'}.")
-        states = {str(name): str(state) for name, state in (given or {}).items()}
-        variables, causes = net.variables, net.parents
-        for name, state in states.items():
-            if name not in variables:
-                raise unknown_variable(name, variables)
-            if state not in variables[name]:
-                raise unknown_state(name, state, variables[name])
+        names, causes, states = Names(net.variables), net.parents, {}
+        for name, state in (given or {}).items():
+            names.variable(name)
+            if state is not None:
+                states[str(name)] = names.variables[str(name)][names.state(str(name), state)]
         for name in states:
             if open_ := sorted((graphs.ancestors(causes, [name]) & seen_by.keys()) - states.keys()):
                 raise InputError(

@@ -6,16 +6,14 @@ is averaged out, and a decision is maximised out.
 
 import functools
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from prudent.core.arrays import Floats
-from prudent.core.errors import InputError
 from prudent.networks import graphs
-from prudent.networks.checks import spelled
 from prudent.networks.diagrams.problem import Problem
+from prudent.networks.evidence import impossible
 from prudent.networks.factors import Factor, product
 from prudent.networks.ordering import check_price, plan_elimination
 
@@ -33,7 +31,7 @@ def maximize(problem: Problem) -> Optimum:
     in_time = [stage for decision, seen in problem.known_at.items() for stage in (seen, [decision])]
     known = {name for stage in in_time for name in stage}
     utilities = [utility.given(problem.positions) for utility in problem.utilities]
-    chances, sizes = _upstream(problem, {}, known.union(*(utility.variables for utility in utilities)))
+    chances, sizes = _bearing_on(known.union(*(utility.variables for utility in utilities)), problem)
     never_known = [name for name in sizes if name not in known]
 
     worth = {}
@@ -49,26 +47,14 @@ def maximize(problem: Problem) -> Optimum:
             if name in utility.variables:
                 utilities.append((chance * utility).sum_out(name) / chances[-1])
     if not all(chance.values > 0 for chance in chances):
-        raise InputError(f"The evidence {spelled(problem.given)} has probability zero. Check those states.")
+        raise impossible(problem.given)
     return Optimum(float(_total(utilities).values), dict(reversed(worth.items())))
 
 
-def distribution(problem: Problem, choices: Mapping[str, Factor], names: Sequence[str]) -> Floats:
-    """The joint probabilities of `names`, when each open decision follows its table in `choices`."""
-    chances, sizes = _upstream(problem, choices, names)
-    for name in _priced_order(chances, sizes, [[name for name in sizes if name not in names]]):
-        chances.append(_scaled_product(_take(chances, name)).sum_out(name))
-    return _scaled_product(chances).normalized().along(names)
-
-
-def _upstream(
-    problem: Problem, choices: Mapping[str, Factor], names: Iterable[str]
-) -> tuple[list[Factor], dict[str, int]]:
-    """The tables that bear on `names`, with the given states filled in, and the sizes of what is left."""
-    tables = {table.variables[-1]: table for table in problem.net.factors} | dict(choices)
-    parents = {name: table.variables[:-1] for name, table in tables.items()}
-    needed = graphs.ancestors(parents, [*names, *problem.given])
-    tables = {name: table for name, table in tables.items() if name in needed}
+def _bearing_on(names: Iterable[str], problem: Problem) -> tuple[list[Factor], dict[str, int]]:
+    """The tables above `names` and the evidence, with given states filled in, and the sizes of the rest."""
+    needed = graphs.ancestors(problem.net.parents, [*names, *problem.given])
+    tables = {table.variables[-1]: table for table in problem.net.factors if table.variables[-1] in needed}
     sizes = {name: table.values.shape[-1] for name, table in tables.items() if name not in problem.given}
     return [table.given(problem.positions) for table in tables.values()], sizes
 

@@ -60,7 +60,9 @@ def numbers(words: Sequence[str], owner: str, text: str, offset: int) -> Floats:
         return np.fromiter(map(float, words), np.float64, len(words))
     except ValueError:
         word = next(word for word in words if not _is_number(word))
-        found = re.compile(rf"(?<![\w.]){re.escape(word[:100])}(?![^()]*\)\s*[\d.])").search(text, offset)
+        found = re.compile(rf"(?<![\w.]){re.escape(word[:100])}(?![^()]{{0,200}}\)\s*[\d.])").search(
+            text, offset
+        )
         raise Mistake(
             found.start() if found else offset,
             f"the table of {owner!r} holds {excerpt(word)}, which is not a number.",

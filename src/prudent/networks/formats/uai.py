@@ -15,6 +15,8 @@ from prudent.networks.markov import MarkovNet
 
 MOST_STATES = 2**22
 
+_AGRUMS_SCOPE = re.compile(r"^(?:\d++ ){4,}+  # ", re.MULTILINE)  # Two parents or more, then a comment.
+
 
 class _Words:
     """A file's words, taken in order."""
@@ -80,7 +82,13 @@ def read_uai(text: str) -> BayesNet | MarkovNet:
     words.end()
 
     variables = {str(variable): tuple(map(str, range(size))) for variable, size in enumerate(sizes)}
-    return _as_bayes(variables, tables) if is_bayes else MarkovNet.from_arrays(variables, tables)
+    net = _as_bayes(variables, tables) if is_bayes else MarkovNet.from_arrays(variables, tables)
+    if is_bayes and _AGRUMS_SCOPE.search(text):
+        message = (
+            "If pyAgrum wrote this, its tables don't follow UAI's order. Save the net from there as BIF."
+        )
+        net.findings += (Finding("table_order", None, message),)
+    return net
 
 
 def _scope(words: _Words, n_variables: int) -> list[int]:

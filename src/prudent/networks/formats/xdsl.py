@@ -1,6 +1,7 @@
 """GeNIe's XDSL, for Bayes nets and influence diagrams."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,6 +22,8 @@ _KINDS: dict[str, Kind] = {
     "mau": "utility",
 }
 _IDENTIFIER = re.compile(r"[^\W\d_]\w*")
+_STYLE = '<interior color="ffffff" /><outline color="000000" /><font color="000000" name="Arial" size="8" />'
+_LAST_AGRUM_SEEN = (3, 3, 1)
 _TRUE_NAME, _TRUE_STATE = "prudent_name", "prudent_state_"
 
 
@@ -51,6 +54,7 @@ def read_xdsl(root: Element) -> list[Node]:
             node.table = _table(element, node, sizes)
         names[node.name] = _restore_names(element, node)
     _apply_weights(nodes, sums)
+    _mend_agrums_order(root, nodes)
     return renamed([node for node in nodes.values() if node.name not in sums], names)
 
 
@@ -140,6 +144,19 @@ def _apply_weights(nodes: dict[str, Node], sums: dict[str, list[float]]) -> None
             in_total[part] = in_total.get(part, 0.0) + weight * share
 
 
+def _mend_agrums_order(root: Element, nodes: dict[str, Node]) -> None:
+    """aGrUM lists the parents backwards: in its tables the first changes fastest."""
+    for genie in (genie for extensions in root.all("extensions") for genie in extensions.all("genie")):
+        version = re.match(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})", genie.attributes.get("app", ""))
+        if version is None:
+            continue
+        for node in nodes.values():
+            if len(node.parents) > 1 and tuple(map(int, version.groups())) > _LAST_AGRUM_SEEN:
+                fault = f"{version[0]} may list the parents of {node.name!r} backwards, as earlier ones did."
+                raise genie.error(f"{fault} Save the net from there as BIF or XMLBIF.")
+            node.parents = node.parents[::-1]
+
+
 def _restore_names(element: Element, node: Node) -> str:
     """Give the states the names that `write_xdsl` recorded, and return the node's own."""
     recorded = {each.attributes.get("id"): each.text for each in element.all("property")}
@@ -151,13 +168,27 @@ def write_xdsl(nodes: list[Node]) -> Iterator[str]:
     ids = identifiers((node.name for node in nodes), _IDENTIFIER)
     yield f'{XML_DECLARATION}\n<smile version="1.0" id="Network" numsamples="10000">\n\t<nodes>'
     by_name = {node.name: node for node in nodes}
-    for name in topological_order({node.name: node.parents for node in nodes}):  # GeNIe needs that order.
-        node = by_name[name]
+    ordered = [by_name[name] for name in topological_order({node.name: node.parents for node in nodes})]
+    for node in ordered:  # GeNIe needs parents first.
         tag = "cpt" if node.kind == "chance" else node.kind
         yield f'\t\t<{tag} id="{ids[node.name]}">'
         yield from (f"\t\t\t{line}" for line in _contents(node, ids))
         yield f"\t\t</{tag}>"
-    yield "\t</nodes>\n</smile>"
+    yield '\t</nodes>\n\t<extensions>\n\t\t<genie version="1.0" app="prudent" name="Network">'
+    yield from _drawing(ordered, ids)
+    yield "\t\t</genie>\n\t</extensions>\n</smile>"
+
+
+def _drawing(nodes: list[Node], ids: dict[str, str]) -> Iterator[str]:
+    """Each node in the row below its lowest parent."""
+    rows: dict[str, int] = {}
+    filled: Counter[int] = Counter()
+    for node in nodes:
+        row = rows[node.name] = 1 + max((rows[parent] for parent in node.parents), default=-1)
+        left, top = 20 + 140 * filled[row], 20 + 100 * row
+        filled[row] += 1
+        yield f'\t\t\t<node id="{ids[node.name]}"><name>{escaped(node.name)}</name>{_STYLE}'
+        yield f"\t\t\t\t<position>{left} {top} {left + 120} {top + 50}</position></node>"
 
 
 def _contents(node: Node, ids: dict[str, str]) -> Iterator[str]:
