@@ -4,6 +4,7 @@ from .auto.models import AutoClassifier as AutoClassifier
 from .auto.models import AutoRegressor as AutoRegressor
 from .core.errors import InputError as InputError
 from .core.findings import Finding as Finding
+from .decisions.deciding import drift as drift
 from .learners.bayes.gaussian import GaussianClassifier as GaussianClassifier
 from .learners.bayes.naive import NaiveBayesClassifier as NaiveBayesClassifier
 from .learners.ensembles.adaboost import AdaBoostClassifier as AdaBoostClassifier
@@ -36,6 +37,7 @@ from .networks.formats.files import read_network as read_network
 from .networks.formats.files import write_network as write_network
 from .networks.markov import MarkovNet as MarkovNet
 from .present.html import report as report
+from .stats.costs import Costs as Costs
 from .stats.optimizers.minimize import minimize as minimize
 from .store.files import load as load
 from .store.files import save as save

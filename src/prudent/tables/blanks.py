@@ -54,8 +54,16 @@ class Blanks:
         """Rows by draws by features. A row's draws depend on that row alone, and are the same each time."""
         return self.mixture.draw(values, np.isnan(values) & self.fillable)
 
-    def average(self, predict: Callable[[Floats], Floats], values: Floats) -> Floats:
-        """`predict(values)`, averaged over the completions of each row that needs them."""
+    def average(
+        self,
+        predict: Callable[[Floats], Floats],
+        values: Floats,
+        observe: Callable[[Ints, Floats], None] = lambda rows, drawn: None,
+    ) -> Floats:
+        """`predict(values)`, averaged over the completions of each row that needs them.
+
+        `observe` is shown each batch of such rows, and their predictions: rows by draws by outputs.
+        """
         incomplete = (np.isnan(values) & self.fillable).any(axis=1)
         if not incomplete.any():
             return predict(values)
@@ -65,7 +73,9 @@ class Blanks:
             len(rows), max(1, _BATCH_CELLS // (N_DRAWS * max(N_DRAWS, values.shape[1])))
         ):
             completions = self.complete(values[rows[start:stop]]).reshape(-1, values.shape[1])
-            means.append(predict(completions).reshape(stop - start, N_DRAWS, -1).mean(axis=1))
+            drawn = predict(completions).reshape(stop - start, N_DRAWS, -1)
+            observe(rows[start:stop], drawn)
+            means.append(drawn.mean(axis=1))
         outputs = np.empty((len(values), means[0].shape[1]))
         outputs[rows] = np.concatenate(means)
         if len(rows) < len(values):

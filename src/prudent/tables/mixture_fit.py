@@ -7,7 +7,7 @@ from prudent.core.arrays import Array, Floats, Ints
 from prudent.tables.mixture import N_QUANTILES, Mixture, level_keys, normal_scores, split_keys
 
 # Few enough that each is an average over many rows, and none gives a row away.
-_ROWS_PER_GROUP, _MOST_GROUPS = 40, 24
+ROWS_PER_GROUP, _MOST_GROUPS = 40, 24
 _ROWS_PER_FACTOR, _MOST_FACTORS = 8, 32
 _ROUNDS = 20
 _PRIOR_ROWS = 1.0
@@ -58,7 +58,7 @@ def _find_groups(scores: Floats, indicators: sparse.csr_array, keys: Ints) -> Fl
     """Rows by groups, with a 1 for each row's group. Each round draws it anew, given the groups so far."""
     generator = np.random.RandomState(0)
     n_rows = len(scores)
-    members = _one_hot(generator.randint(np.clip(n_rows // _ROWS_PER_GROUP, 1, _MOST_GROUPS), size=n_rows))
+    members = _one_hot(generator.randint(np.clip(n_rows // ROWS_PER_GROUP, 1, _MOST_GROUPS), size=n_rows))
     mean_square = np.square(scores).mean(axis=0)
     for _ in range(_ROUNDS):
         sizes = members.sum(axis=0)

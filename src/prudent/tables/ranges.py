@@ -1,5 +1,6 @@
 """The range of each feature, found in one pass over the cells."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from prudent.core.arrays import Array, Floats, strided
 from prudent.core.kernels import kernel
 
-_MARGIN = 0.1  # Of the range. New rows often step just outside it.
-_SHRUNK = 10
+MARGIN = 0.1  # Of the range. New rows often step just outside it.
+_WIDEST_MARGIN = 2.0
+_ORDINARY_OUTSIDE = 0.004  # The share of ordinary rows that may be beyond the margin.
 
 
 class Ranges(NamedTuple):
@@ -48,9 +50,26 @@ def _scan(cells: Floats, n_rows: int, by_column: bool, low: Floats, high: Floats
             has_blanks[feature] |= cell != cell
 
 
-def far_outside(values: Floats, low: float, high: float) -> Array:
+def far_outside(values: Floats, low: float, high: float, margin: float = MARGIN) -> Array:
     """Which values are well beyond a range, or, as after a change of units, far nearer to zero."""
-    margin = _MARGIN * (high - low)
-    least = max(low - margin, low / _SHRUNK) if low > 0 else low - margin
-    most = min(high + margin, high / _SHRUNK) if high < 0 else high + margin
+    reach, shrunk = margin * (high - low), max(1, 100 * margin)
+    least = max(low - reach, low / shrunk) if low > 0 else low - reach
+    most = min(high + reach, high / shrunk) if high < 0 else high + reach
     return (values < least) | (values > most)
+
+
+def margin_for(columns: Iterable[Floats], n_rows: int) -> float:
+    """The margin that nearly every training row would have been within, had it been left out.
+
+    Few rows, many columns and long tails all make new records common, and so widen it.
+    """
+    reaches = np.zeros(n_rows)
+    for cells in columns:
+        rows = np.flatnonzero(~np.isnan(cells))
+        for signed in (cells[rows], -cells[rows]) if len(rows) > 2 else ():
+            top = signed.argmax()
+            record, signed[top] = signed[top], signed.min()
+            if (rest := np.ptp(signed)) > 0:
+                reaches[rows[top]] = max(reaches[rows[top]], (record - signed.max()) / rest)
+    reach = np.quantile(reaches, 1 - _ORDINARY_OUTSIDE, method="higher")
+    return float(np.clip(reach, MARGIN, _WIDEST_MARGIN))

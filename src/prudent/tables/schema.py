@@ -1,9 +1,8 @@
 """The one schema: how a table becomes the matrix that learners see, in training and ever after."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
 from typing import Any
 
@@ -23,11 +22,12 @@ from prudent.tables.columns import (
 )
 from prudent.tables.features import Feature
 from prudent.tables.names import find_columns
+from prudent.tables.notes import Notes, as_list, join_notes
 from prudent.tables.parsing import Origin
-from prudent.tables.ranges import far_outside, ranges_of
+from prudent.tables.ranges import MARGIN, far_outside, ranges_of
 from prudent.tables.raw import EXACT_INTEGERS
 from prudent.tables.recognition import learn_column, ration_words
-from prudent.tables.sources import Table, as_table
+from prudent.tables.sources import Table, as_new_rows, as_table
 
 _FEW_ROWS = 16  # Up to here, reading cell by cell beats the fixed cost of reading column by column.
 
@@ -106,13 +106,19 @@ class Schema:
             return np.zeros(len(self.kinds), dtype=np.int64)
         return np.array([len(feature.levels or ()) for feature in self.features], dtype=np.int64)
 
+    @cached_property
+    def whole_features(self) -> Ints:
+        """Those that had a value in training and stand for a whole column, unlike a date's weekday."""
+        is_whole = np.array([feature.name == feature.column for feature in self.features], dtype=bool)
+        return np.flatnonzero(is_whole & (self.low <= self.high))
+
     def encode(self, X: Any) -> Floats:
         """`X` as a contiguous matrix, read as the training rows were."""
         return self.encode_noting_blanks(X)[0]
 
     def encode_noting_blanks(self, X: Any) -> tuple[Floats, bool]:
         """`encode(X)`, and whether any cell is blank, which the search for infinity shows for free."""
-        values = self._encode(self._needed_columns(as_table(X)))
+        values = self._encode(self._needed_columns(as_new_rows(X, self.names is not None)))
         has_blanks = np.count_nonzero(np.isfinite(values)) < values.size
         if has_blanks:
             self._refuse_infinity(values)
@@ -122,11 +128,38 @@ class Schema:
         """For each row, why its prediction deserves less trust, or None."""
         table = as_table(X)
         values = self.encode(table)
-        unseen = self._unseen(self._needed_columns(table))
-        notes = defaultdict(list)
-        for row, note in (*unseen, *self._far_outside(values)):
-            notes[row].append(note)
-        return ["; ".join(notes[row]) if row in notes else None for row in range(table.n_rows)]
+        far = (self.far_outside(values, feature) for feature in self.whole_features.tolist())
+        return as_list(join_notes([*self.unseen(table, values).values(), *far], table.n_rows))
+
+    def unseen(self, table: Table, values: Floats) -> dict[str, Notes]:
+        """By column, a note for each row whose text training never had. `values` is the table encoded."""
+        needed, notes, first_feature = self._needed_columns(table), {}, 0
+        for index, position in enumerate(() if self._all_numbers else self._needed):
+            kind, origin = self.kinds[position], Origin(name := self.columns[position])
+            if isinstance(kind, WordsColumn):
+                found = kind.notes(needed.column(index), origin)
+                notes[name] = {row: f"{name}: {note}" for row, note in found.items()}
+            elif isinstance(kind, CategoryColumn):
+                rows = np.flatnonzero(np.isnan(values[:, first_feature]))  # An unseen category is a blank.
+                found = kind.unseen(needed.column(index).take(rows), origin) if len(rows) else {}
+                notes[name] = {
+                    int(rows[at]): f"{name}: {text!r} was not seen in training, and is taken as blank"
+                    for at, text in found.items()
+                }
+            first_feature += len(kind.features(name))
+        return notes
+
+    def far_outside(self, values: Floats, index: int, margin: float = MARGIN) -> Notes:
+        """A note for each row in which this feature is well beyond its training range."""
+        feature, low, high, cells = self.features[index], self.low[index], self.high[index], values[:, index]
+        rows = np.flatnonzero(far_outside(cells, low, high, margin))
+        if feature.levels is not None or not len(rows):
+            return {}
+        trained = (
+            f"{'far ' * (margin > 0)}outside the training range, {feature.show(low)} to {feature.show(high)}"
+        )
+        note = cache(lambda cell: f"{feature.name}: {feature.show(cell)} is {trained}")
+        return dict(zip(rows.tolist(), map(note, cells[rows].tolist()), strict=True))
 
     def validate(self) -> None:
         """Raise InputError unless the parts fit together, as those from a damaged file may not."""
@@ -195,30 +228,11 @@ class Schema:
             features += self.kinds[position].encode(table.column(index), origin)
         return _stack(features, table.n_rows)
 
-    def _unseen(self, table: Table) -> Iterator[tuple[int, str]]:
-        for index, position in enumerate(self._needed):
-            kind, origin = self.kinds[position], Origin(self.columns[position])
-            if isinstance(kind, WordsColumn):
-                for row, note in kind.notes(table.column(index), origin).items():
-                    yield row, f"{origin.name}: {note}"
-            elif isinstance(kind, CategoryColumn):
-                for row, text in kind.unseen(table.column(index), origin).items():
-                    yield row, f"{origin.name}: {text!r} was not seen in training, and is taken as blank"
-
     def _refuse_infinity(self, values: Floats) -> None:
         if (infinite := np.isinf(values)).any():
             row, feature = np.argwhere(infinite)[0]
             problem = "infinity can't be used. Give a finite number, or leave the cell blank."
             raise Origin(self.features[feature].column).error(row, problem)
-
-    def _far_outside(self, values: Floats) -> Iterator[tuple[int, str]]:
-        for index, (feature, low, high) in enumerate(zip(self.features, self.low, self.high, strict=True)):
-            # A month or a weekday is only a part of a date, and the date speaks for it.
-            if feature.levels is None and feature.name == feature.column and low <= high:
-                cells = values[:, index]
-                for row in np.flatnonzero(far_outside(cells, low, high)).tolist():
-                    trained = f"the training range, {feature.show(low)} to {feature.show(high)}"
-                    yield row, f"{feature.name}: {feature.show(cells[row])} is far outside {trained}"
 
 
 def _require_cells(table: Table) -> None:

@@ -1,6 +1,7 @@
 """Every kind of table that users hand in, behind one small interface."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
@@ -18,7 +19,7 @@ from prudent.tables.objects import from_numpy
 from prudent.tables.raw import EXACT_INTEGERS, SHORT, Raw
 from prudent.tables.series import from_any, from_pandas, from_polars, library_of
 
-__all__ = ["Table", "as_table", "find_columns"]
+__all__ = ["Table", "as_new_rows", "as_table", "file_remarks", "find_columns"]
 
 MOST_SPARSE_CELLS = 250_000_000  # 2 GB once dense.
 
@@ -201,6 +202,21 @@ def as_table(data: Any, *, sheet: str | int | None = None, encoding: str | None 
     if names := cells.dtype.names:
         return _Columns(names, [cells[name] for name in names])
     return _Array(cells)
+
+
+def as_new_rows(data: Any, found_by_name: bool = True) -> Table:
+    """`as_table`, for rows to predict. A file's doubts and the rows left out of it get Python warnings."""
+    table = as_table(data)
+    if table.findings and isinstance(data, str | os.PathLike):
+        for finding in file_remarks(table.findings, found_by_name):
+            if finding.kind not in ("separator", "renamed"):
+                warnings.warn(f"{data}: {finding.message}", stacklevel=3)
+    return table
+
+
+def file_remarks(findings: Iterable[Finding], found_by_name: bool) -> list[Finding]:
+    """If a model finds its columns by name, the header was one."""
+    return [finding for finding in findings if finding.kind != "doubtful_header" or not found_by_name]
 
 
 def _is_sequence(cells: object) -> bool:
