@@ -1,7 +1,7 @@
 """Estimates, and 95% intervals that respect the range of what they measure."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy import special
 
@@ -36,10 +36,15 @@ def share_interval(share: float, standard_error: float, n_cases: float) -> Estim
     share = min(max(share, 0.0), 1.0)
     spread = share * (1 - share)
     flips = spread / standard_error**2 if spread > 0 and standard_error > 0 else n_cases
-    hits, misses = share * flips, (1 - share) * flips
-    low = special.betaincinv(hits, misses + 1, _TAIL) if hits > 0 else 0.0
-    high = special.betaincinv(hits + 1, misses, 1 - _TAIL) if misses > 0 else 1.0
-    return Estimate(share, float(low), float(high))
+    return replace(exact_interval(share * flips, flips), value=share)
+
+
+def exact_interval(hits: float, flips: float, tail: float = _TAIL) -> Estimate:
+    """Clopper and Pearson's interval for a coin's bias. Each end is wrong with a chance of at most `tail`."""
+    misses = flips - hits
+    low = special.betaincinv(hits, misses + 1, tail) if hits > 0 else 0.0
+    high = special.betainccinv(hits + 1, misses, tail) if misses > 0 else 1.0
+    return Estimate(hits / flips if flips else 0.0, float(low), float(high))
 
 
 def positive_interval(mean: float, standard_error: float, n_cases: float) -> Estimate:

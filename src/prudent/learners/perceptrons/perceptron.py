@@ -16,12 +16,12 @@ from prudent.learners.linear.base import LinearClassifier
 from prudent.learners.linear.model import LARGEST, LinearModel
 from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, one_of, real, whole
 from prudent.learners.perceptrons.rules import Learned, delta_rule, perceptron_rule
+from prudent.learners.sharpness import sharpness
 from prudent.learners.tasks import fit_in_threads
 from prudent.learners.training import Training
 from prudent.tables.design import Design
 
 _CELLS_PER_BLOCK = 1 << 15
-_CELLS_TO_CALIBRATE_ON = 20_000
 _ADVICE = {
     "perceptron": "Perhaps no plane separates the classes: prudent.theory.linear_separability tells.",
     "delta": "Raise max_iter, and leave learning_rate and scale at their defaults.",
@@ -91,8 +91,11 @@ class Perceptron(LinearClassifier):
             raise InputError(
                 "The perceptron's weights grew too large: use scale=True, or a lower learning_rate."
             )
-        self.sharpness_ = _sharpness(
-            matrix, weights[present], present.searchsorted(training.target), training
+        self.sharpness_ = sharpness(
+            lambda rows: (weights[present] @ matrix.T).take(rows, axis=1),
+            len(present),
+            present.searchsorted(training.target),
+            training,
         )
         biases = np.where(is_present, weights[:, -1] - weights[:, :-1] @ centres, -LARGEST)
         self.model_ = LinearModel(design, np.insert(weights[:, :-1], design.n_numbers, biases, axis=1))
@@ -153,27 +156,3 @@ def _matrix_of(design: Design, training: Training, centre: bool) -> tuple[Floats
         centres[: design.n_numbers] = weights @ matrix[:, : design.n_numbers] / weights.sum()
         matrix -= centres
     return matrix, centres[:-1]
-
-
-def _sharpness(matrix: Floats, weights: Floats, labels: Ints, training: Training) -> float:
-    """The factor on the sums whose softmax has the least log loss, by bisection of its logarithm.
-
-    One imagined row, shared among the classes, keeps it finite where the sums separate them.
-    """
-    n_wanted = min(len(matrix), max(2_000, _CELLS_TO_CALIBRATE_ON // len(weights)))
-    rows = np.random.default_rng(0).choice(len(matrix), n_wanted, replace=False, shuffle=False)
-    sums, shares = (weights @ matrix.T).take(rows, axis=1), training.relative_weights()[rows]
-    size = np.abs(sums).max()
-    if size < 1e-50:
-        return 1.0
-    n_rows = max(2.0, training.row_weights().sum())
-    observed = (n_rows * sums[labels[rows], np.arange(len(rows))] + sums.mean(axis=0)) / (n_rows + 1)
-    leads = sums.max(axis=0)
-    behind, wanted = (sums - leads) / size, shares @ (observed - leads) / size
-    low, high = -10.0, 30.0
-    for _ in range(12):
-        middle = (low + high) / 2
-        odds = np.exp(np.maximum(2**middle * behind, -50))
-        expected = (odds * behind).sum(axis=0) / odds.sum(axis=0)
-        low, high = (middle, high) if wanted > shares @ expected else (low, middle)
-    return float(2**high / size)
