@@ -60,7 +60,7 @@ def outputs_given(model: Learner, values: Floats, features: Ints, answers: Float
     is_new = _is_new(answers)
     answered = values[np.nonzero(is_new)[0]]
     answered[:, features] = answers[is_new]
-    return outputs_for(model, answered).take(is_new.cumsum().reshape(is_new.shape) - 1, axis=0)
+    return np.asarray(outputs_for(model, answered)[is_new.cumsum().reshape(is_new.shape) - 1])
 
 
 def _is_new(answers: Floats) -> Array:

@@ -94,7 +94,7 @@ class Decider:
     def _probabilities(self, table: Table, values: Floats, has_blanks: bool) -> Floats:
         model = self._model
         if not hasattr(model, "predict_proba"):
-            return np.eye(len(model.classes_)).take(model._winners(table)[: len(values)], axis=0)
+            return np.asarray(np.eye(len(model.classes_))[model._winners(table)[: len(values)]])
         if type(model)._outputs is not Learner._outputs:  # It has a way of its own with blanks.
             return np.asarray(model.predict_proba(table)[: len(values)])
         return (

@@ -105,13 +105,13 @@ class Outliers:
 
 
 def _middles(shares: Floats) -> Floats:
-    return shares.cumsum(axis=1) - shares / 2
+    return np.asarray(shares.cumsum(axis=1) - shares / 2)
 
 
 def _normal_scores(shares: Floats) -> Floats:
     """Left unscaled, so that the rare side of a lopsided feature is not by itself far away."""
     scores = ndtri(np.clip(_middles(shares), 1e-3, 1 - 1e-3))
-    return np.asarray(np.pad(scores - np.vecdot(scores, shares)[:, None], [(0, 0), (0, 1)]))
+    return np.pad(np.asarray(scores - np.vecdot(scores, shares)[:, None], np.float64), [(0, 0), (0, 1)])
 
 
 def _distances_without_blanks(cloud: Floats, is_blank: Array, whitening: Floats) -> Floats:
