@@ -20,6 +20,7 @@ MODULES = [
     "neighbors",
     "neural",
     "ensembles",
+    "diagrams",
     "command",
 ]
 PACKAGES = [

@@ -12,20 +12,9 @@ import polars as pl
 import pytest
 
 import prudent
-from prudent.cli import main
 from prudent.tables.files import write_table
 
 ODD_NAME = "[bold]:smile: 🙂\x1b[31m"
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture(scope="module")

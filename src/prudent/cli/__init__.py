@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from prudent.cli.decide import decide
+from prudent.cli.infer import infer
 from prudent.cli.learn import learn
 from prudent.cli.predict import predict
 from prudent.cli.text import say
@@ -20,6 +22,8 @@ app = typer.Typer(
 )
 app.command()(learn)
 app.command()(predict)
+app.command()(infer)
+app.command()(decide)
 
 
 def _print_version(asked: bool) -> None:

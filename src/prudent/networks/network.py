@@ -21,7 +21,9 @@ from prudent.networks.estimates import Approximation, Marginals
 from prudent.networks.evidence import Given, Impossible, Names, impossible
 from prudent.networks.exact import Exact
 from prudent.networks.factors import Factor
+from prudent.networks.next_test import worth_of_tests
 from prudent.networks.numbered import Numbered
+from prudent.networks.ranking import ranked
 from prudent.networks.sampling import Forward, seed_of
 from prudent.tables.names import distinct_names
 
@@ -161,6 +163,35 @@ class Network:
         return pl.DataFrame(
             {name: labels[states].gather(rows.view(np.uint32)) for (name, states), rows in pairs}
         )
+
+    def next_test(
+        self,
+        target: str,
+        given: Given = None,
+        costs: Any = None,
+        prices: Any = None,
+        *,
+        among: SomeNames | None = None,
+    ) -> pl.DataFrame:
+        """The unobserved variables, or those `among` them, by what each would tell about `target`.
+
+        They are ranked by `bits`. With the `costs` of acting on the target, they are ranked by `net_value`:
+        the expected saving (`value`) less the `price` of finding out, which is 0 if not in `prices`.
+
+        >>> from prudent import BayesNet
+        >>> net = BayesNet().add("Rain", {"yes": 0.5, "no": 0.5}).add("Windy", {"yes": 0.3, "no": 0.7})
+        >>> net = net.add("Wet", [[1, 0], [0, 1]], parents="Rain", states=["yes", "no"])
+        >>> net.next_test("Rain").rows()
+        [('Wet', 1.0), ('Windy', 0.0)]
+        """
+        (target,) = self._known([target])
+        observed = {self._listing[variable][0] for variable in self._names.evidence(given).hard()}
+        if target in observed:
+            raise InputError(f"The target {target!r} is given, so no test can tell more. Leave it out.")
+        names = self._variables if among is None else dict.fromkeys(self._known(among))
+        candidates = [name for name in names if name != target and name not in observed]
+        columns = worth_of_tests(self.marginals, target, candidates, given, costs)
+        return ranked(columns, prices, self._variables, net=costs is not None)
 
     def independent(self, first: SomeNames, second: SomeNames, given: SomeNames = ()) -> bool:
         """Whether the graph alone makes them independent given some others: d-separation, in a Bayes net."""

@@ -2,9 +2,10 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from prudent.core.arrays import Floats, read_only
 from prudent.core.errors import InputError
@@ -18,9 +19,6 @@ from prudent.networks.diagrams.solving import maximize
 from prudent.networks.factors import Factor
 from prudent.networks.ranking import ranked
 from prudent.networks.written import as_array
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 class InfluenceDiagram:
@@ -167,7 +165,7 @@ class InfluenceDiagram:
 
     def rank_information(
         self, before: str | None = None, given: Mapping[str, Any] | None = None, prices: Any = None
-    ) -> "pl.DataFrame":
+    ) -> pl.DataFrame:
         """The value of each chance variable that could be known sooner than it is, best first.
 
         The columns are `variable`, `before` and `value`, and with prices `price` and `net_value`.
