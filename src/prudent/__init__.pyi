@@ -7,6 +7,7 @@ from .core.findings import Finding as Finding
 from .decisions.deciding import drift as drift
 from .learners.bayes.gaussian import GaussianClassifier as GaussianClassifier
 from .learners.bayes.naive import NaiveBayesClassifier as NaiveBayesClassifier
+from .learners.bayes.network import BayesNetClassifier as BayesNetClassifier
 from .learners.ensembles.adaboost import AdaBoostClassifier as AdaBoostClassifier
 from .learners.ensembles.bagging import BaggingClassifier as BaggingClassifier
 from .learners.ensembles.bagging import BaggingRegressor as BaggingRegressor

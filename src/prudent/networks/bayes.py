@@ -5,11 +5,14 @@ from typing import Any, Self
 
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
+from prudent.core.threads import thread_count
 from prudent.networks import graphs
 from prudent.networks.checks import Variables, checked_states, counted, listed, unknown_variable
 from prudent.networks.conditionals import conditionals, wrong_sum
 from prudent.networks.factors import Factor
+from prudent.networks.learning.fitting import Arcs, Learned, Options, learn_arcs_too, learn_with_arcs, relearn
 from prudent.networks.network import Network
+from prudent.networks.sampling import seed_of
 from prudent.networks.written import as_array, states_named
 
 
@@ -94,6 +97,51 @@ class BayesNet(Network):
         net = cls._of(known, dict(zip(known, factors, strict=True)))
         net.topological_order()
         return net._checked(empty_rows)
+
+    @classmethod
+    def from_data(
+        cls,
+        data: Any,
+        arcs: Arcs | None = None,
+        *,
+        states: Mapping[str, Sequence[str]] | None = None,
+        prior_rows: float = 1.0,
+        max_parents: int | None = None,
+        required: Arcs = (),
+        forbidden: Arcs = (),
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """A net learned from a frame or file, with a variable for each column. Blanks are handled by EM.
+
+        Without `arcs`, which are (parent, child) pairs, they are chosen by BIC too. The other options are
+        described in docs/networks.md.
+
+        >>> days = {"Rain": ["yes", "yes", "no", "no", "no"], "Wet": ["yes", "yes", "yes", "no", None]}
+        >>> net = BayesNet.from_data(days, [("Rain", "Wet")], prior_rows=0)
+        >>> round(net.probability({"Wet": "yes"}), 2)
+        0.7
+        """
+        options = Options(prior_rows, seed_of(random_state), thread_count(n_jobs))
+        if arcs is None:
+            return cls._learned(learn_arcs_too(data, required, forbidden, max_parents, states, options))
+        if required or forbidden or max_parents is not None:
+            raise InputError("required, forbidden and max_parents guide the search for arcs. Leave out arcs.")
+        return cls._learned(learn_with_arcs(data, arcs, states, options))
+
+    def refit(self, data: Any, *, prior_rows: float = 1.0, n_jobs: int | None = None) -> Self:
+        """A net with these states and arcs, and numbers learned from `data`. EM starts at this net's."""
+        options = Options(prior_rows, None, thread_count(n_jobs))
+        return self._learned(relearn(data, self._variables, self._exact.net, options))
+
+    @classmethod
+    def _learned(cls, learned: Learned) -> Self:
+        names, numbered = list(learned.variables), learned.net
+        parents = {names[child]: [names[one] for one in own] for child, own in numbered.parents.items()}
+        tables = dict(zip(names, numbered.split(numbered.cells), strict=True))
+        net = cls.from_arrays(learned.variables, parents, tables)
+        net.findings = tuple(learned.findings)
+        return net
 
     @classmethod
     def _of(cls, variables: Variables, tables: dict[str, Factor]) -> Self:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,11 @@ import numpy as np
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
 from prudent.networks.checks import Variables, some_of, unknown_state
+from prudent.networks.intervals import cuts_named, range_of
 from prudent.networks.passes import UNOBSERVED
 from prudent.tables.distinct import number_keys
 from prudent.tables.levels import BLANK, UNSEEN, LevelFinder, tidy
+from prudent.tables.parsing import Origin, interpret
 from prudent.tables.raw import Coded, Numbers, Raw
 from prudent.tables.sources import Table, as_table
 from prudent.tables.text.spellings import MISSING_MARKERS
@@ -35,8 +37,8 @@ class Cases(NamedTuple):
     def take(self, rows: Array) -> "Cases":
         return Cases({variable: states[rows] for variable, states in self.columns.items()}, len(rows))
 
-    def distinct(self, weights: Floats | None = None) -> tuple["Cases", Ints, Floats]:
-        """The different rows, which of them each row is, and the weight that each has in all."""
+    def distinct(self) -> tuple["Cases", Ints, Floats]:
+        """The different rows, which of them each row is, and how often each occurs."""
         keys = np.zeros(
             self.n_rows, np.int64
         )  # Two of even a million rows almost never share 64 random bits.
@@ -44,7 +46,7 @@ class Cases(NamedTuple):
         for states in self.columns.values():
             keys ^= rng.integers(-(2**63), 2**63, states.max(initial=0) + 2).take(states)
         which, firsts = number_keys(keys.view(np.uint64))
-        return self.take(firsts), which, np.bincount(which, weights).astype(np.float64)
+        return self.take(firsts), which, np.bincount(which).astype(np.float64)
 
     def matrix(self, start: int, stop: int, n_variables: int) -> Array:
         """Some rows, with a cell for every variable."""
@@ -64,12 +66,12 @@ def read_cases(data: Any, variables: Variables) -> Cases:
     table = as_table(data)
     if table.names is None:
         raise InputError("The cases need column names. Give a frame, a file, or a list of dictionaries.")
-    positions = _positions(variables, table.names)
+    positions = positions_of(variables, table.names)
     _refuse_misspelt(table, variables, positions)
     if not positions:
         raise InputError(f"No column is named after a variable. The variables are {some_of(variables)}.")
     columns = {
-        variable: _states_in(name, variables[name], coded(table.column(positions[name])))
+        variable: states_in(variables[name], table.column(positions[name]), Origin(name, None, table.decimal))
         for variable, name in enumerate(variables)
         if name in positions
     }
@@ -87,14 +89,14 @@ def coded(raw: Raw) -> Coded:
     return Coded(codes, list(range(_FEW_VALUES))).compact()
 
 
-def is_marked_missing(text: str) -> bool:
+def _is_marked_missing(text: str) -> bool:
     return text.strip() == "*" or re.match(MISSING_MARKERS, text) is not None
 
 
-def _positions(variables: Variables, columns: Sequence[str]) -> dict[str, int]:
+def positions_of(variables: Collection[str], columns: Sequence[str]) -> dict[str, int]:
     """Case and padding may differ, where that leaves no doubt."""
     positions = {name: position for position, name in enumerate(columns) if name in variables}
-    loose = LevelFinder(unmatched := [name for name in variables if name not in positions])
+    loose = LevelFinder(unmatched := [name for name in dict.fromkeys(variables) if name not in positions])
     for position, column in enumerate(columns):
         found = UNSEEN if column in variables else loose(column)
         if found >= 0 and positions.setdefault(unmatched[found], position) != position:
@@ -125,16 +127,22 @@ def _levels(states: Sequence[str], texts: Sequence[str]) -> list[int]:
     find = LevelFinder(list(map(tidy, states)))
     levels = [exact[text] if text in exact else find(text) for text in texts]
     return [
-        BLANK if level == UNSEEN and is_marked_missing(text) else level
+        BLANK if level == UNSEEN and _is_marked_missing(text) else level
         for level, text in zip(levels, texts, strict=True)
     ]
 
 
-def _states_in(name: str, states: Sequence[str], column: Coded) -> Array:
-    levels = _levels(states, texts := column.texts())
+def states_in(states: Sequence[str], raw: Raw, origin: Origin) -> Array:
+    """Each row's state: by its text, or else by the number that it spells."""
+    column = coded(raw)
+    levels = _levels(states, column.texts())
+    if UNSEEN in levels and isinstance(numbers := interpret(raw, origin)[0], Numbers):
+        if (cuts := cuts_named(states)) is not None:
+            return range_of(numbers.floats(), cuts)
+        column = coded(numbers)
+        levels = _levels(states, column.texts())
     found = np.array([*levels, UNOBSERVED], np.int32).take(column.codes)
     if UNSEEN in levels and len(rows := np.flatnonzero(found == UNSEEN)):
-        raise InputError(
-            f"In row {rows[0] + 1:,}: {unknown_state(name, texts[column.codes[rows[0]]], states)}"
-        )
+        text = column.texts()[column.codes[rows[0]]]
+        raise InputError(f"In row {rows[0] + 1:,}: {unknown_state(origin.name, text, states)}")
     return found

@@ -1,6 +1,7 @@
 """What is known about a case: observed states, and likelihoods."""
 
 import math
+import re
 from collections.abc import Mapping, Set
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,11 +10,14 @@ import numpy as np
 from prudent.core.arrays import Array, Floats
 from prudent.core.errors import InputError
 from prudent.networks.checks import Variables, shaped, spelled, unknown_state, unknown_variable
+from prudent.networks.intervals import cuts_named, range_of
 from prudent.networks.numbered import Numbered, logs_of
 from prudent.networks.passes import SOFT, UNOBSERVED
 from prudent.tables.levels import LevelFinder
 
 Given: TypeAlias = Mapping[str, Any] | None
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 class Evidence(NamedTuple):
@@ -62,10 +66,12 @@ class Names:
             raise unknown_variable(name, self.variables) from None
 
     def state(self, name: str, value: object) -> int:
-        """As it is spelt; else in another case, or by its value (1, 1.0, true), if only one state fits."""
+        """As it is spelt; else the one state that fits it in another case, by value, or as a range."""
         states = self.variables[name]
         if (text := str(value)) in states:
             return states.index(text)
+        if _NUMBER.fullmatch(text) and (cuts := cuts_named(states)) is not None:
+            return int(range_of(np.array([float(text)]), cuts)[0])
         if (state := LevelFinder(states)(text)) < 0:
             raise unknown_state(name, value, states)
         return state

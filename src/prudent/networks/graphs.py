@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 from prudent.core.errors import InputError
 
 Node = TypeVar("Node", bound=Hashable)
-Parents: TypeAlias = Mapping[Node, Sequence[Node]]
+Parents: TypeAlias = Mapping[Node, Collection[Node]]
 
 
 def topological_order(parents: Parents[Node]) -> list[Node]:

@@ -1,0 +1,1 @@
+"""Bayes nets from data: their states, their arcs and their numbers."""

@@ -1,0 +1,177 @@
+"""The BIC of a variable given its parents, from complete rows.
+
+For a set of variables, let S be the sum of n log n over the counts n of their combinations. A family's
+log-likelihood is S(parents and child) - S(parents), so many families share each count.
+"""
+
+import functools
+import math
+from collections.abc import Collection
+from typing import TypeAlias
+
+import numpy as np
+
+from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.intrinsics import count_bits
+from prudent.core.kernels import inline, kernel, unsigned
+
+Group: TypeAlias = frozenset[int]
+
+_MOST_MASKS = 600  # Combinations times mean states, up to which sets of bits beat a pass over the rows.
+_MOST_WORDS = 2**26  # Of bits.
+_MOST_CELLS = 2**24  # In one family's table.
+_CACHED_NUMBERS = 2**24
+
+
+class Scores:
+    """Args: `columns` has a row of states (int32) for each variable."""
+
+    def __init__(self, columns: Array, n_states: Collection[int]) -> None:
+        self.columns, self.n_states, n_rows = columns, np.array(n_states, np.int64), columns.shape[1]
+        self._sizes = self.n_states.tolist()
+        self._penalty = math.log(max(n_rows, 2)) / 2
+        self._n_log_n = np.arange(n_rows + 1) * np.log(np.arange(n_rows + 1).clip(1))
+        self._offsets = np.concatenate([[0], self.n_states.cumsum()])
+        n_words = -(-n_rows // 64)
+        self._most_masks = (
+            _MOST_MASKS / self.n_states.mean() if self._offsets[-1] * n_words < _MOST_WORDS else 0
+        )
+        if self._most_masks:  # A set of rows for each state, and one of all rows.
+            self._bits = np.zeros((self._offsets[-1] + 1, n_words), np.int64)
+            _set_bits(columns, self._offsets, self._bits)
+        self._sum = functools.lru_cache(2**18)(self._count)
+        self._sums_with_each = functools.lru_cache(_CACHED_NUMBERS // len(columns))(self._count_with_each)
+
+    def of(self, child: int, parents: Group) -> float:
+        if (n_cells := self._n_cells(parents)) * self._sizes[child] > _MOST_CELLS:
+            return -1e300 * len(parents)
+        cost = self._penalty * n_cells * (self._sizes[child] - 1)
+        return float(self._sum(parents | {child}) - self._sum(parents) - cost)
+
+    def with_each(self, child: int, parents: Group) -> Floats:
+        """The score with each variable as one more parent."""
+        n_cells = self._n_cells(parents) * self.n_states
+        if n_cells.min() * self._sizes[child] > _MOST_CELLS:
+            return np.full(len(n_cells), -np.inf)
+        fits = self._sums_with_each(parents | {child}) - self._sums_with_each(parents)
+        costs = self._penalty * n_cells * (self._sizes[child] - 1)
+        return np.where(n_cells * self._sizes[child] > _MOST_CELLS, -np.inf, fits - costs)
+
+    def _n_cells(self, group: Group) -> float:
+        return math.prod(map(self._sizes.__getitem__, group), start=1.0)
+
+    def _count(self, group: Group) -> float:
+        last = max(group, default=-1)
+        return float(self._counted(group - {last}, last, last + 1)[0]) if group else self._n_log_n[-1].item()
+
+    def _count_with_each(self, group: Group) -> Floats:
+        return self._counted(group, 0, len(self.columns))
+
+    def _counted(self, group: Group, first: int, last: int) -> Floats:
+        """S of the group with each variable from `first` to `last` added to it."""
+        sums, members = np.zeros(last - first), np.array(sorted(group), np.int64)
+        if self._n_cells(group) <= self._most_masks:
+            masks, picks = (
+                np.empty((len(group) + 1, self._bits.shape[1]), np.int64),
+                np.zeros(len(group), np.int64),
+            )
+            _sum_by_bits(self._bits, self._offsets, members, first, self._n_log_n, masks, picks, sums)
+            return sums
+        n_cells, cells = int(self._n_cells(group)), np.zeros(self.columns.shape[1], np.int32)
+        counts = np.zeros(min(_MOST_CELLS, n_cells * self.n_states[first:last].max()), np.int32)
+        _sum_by_rows(self.columns, self.n_states, members, first, self._n_log_n, cells, counts, sums)
+        return sums
+
+
+@kernel
+def _set_bits(columns: Array, offsets: Ints, bits: Ints) -> None:
+    n_rows = columns.shape[1]
+    for variable in range(len(columns)):
+        own = columns[variable]
+        for word in range(bits.shape[1]):
+            rows = own[64 * word : 64 * word + 64]
+            for state in range(offsets[variable + 1] - offsets[variable]):
+                found = 0
+                for bit in range(len(rows)):
+                    found |= (rows[bit] == state) << bit
+                bits[offsets[variable] + state, word] = found
+    for row in range(n_rows):
+        bits[-1, row >> 6] |= 1 << (row & 63)
+
+
+@kernel
+def _sum_by_bits(
+    bits: Ints,
+    offsets: Ints,
+    group: Ints,
+    first: int,
+    n_log_n: Floats,
+    masks: Ints,
+    picks: Ints,
+    sums: Floats,
+) -> None:
+    """Walk the tree of the group's combinations. masks[depth] has the rows that fit the picks above it."""
+    depth, n_rows = 0, _intersect(bits[-1], bits[-1], masks[0])
+    while depth >= 0:
+        if depth == len(group):
+            for place in range(len(sums)):
+                rest = n_rows
+                for state in range(offsets[first + place] + 1, offsets[first + place + 1]):
+                    count = _count_shared(masks[depth], bits[state]) if rest else 0
+                    sums[place] += n_log_n[count]
+                    rest -= count
+                sums[place] += n_log_n[rest]
+            depth -= 1
+        elif offsets[group[depth]] + picks[depth] == offsets[group[depth] + 1]:
+            picks[depth] = 0
+            depth -= 1
+        else:
+            n_rows = _intersect(masks[depth], bits[offsets[group[depth]] + picks[depth]], masks[depth + 1])
+            picks[depth] += 1
+            depth += n_rows > 1  # 1 log 1 is 0.
+
+
+@inline
+def _intersect(left: Ints, right: Ints, both: Ints) -> int:
+    count = 0
+    for word in range(len(both)):
+        both[word] = left[word] & right[word]
+        count += count_bits(both[word])
+    return count
+
+
+@inline
+def _count_shared(left: Ints, right: Ints) -> int:
+    count = 0
+    for word in range(len(left)):
+        count += count_bits(left[word] & right[word])
+    return count
+
+
+@kernel
+def _sum_by_rows(
+    columns: Array,
+    n_states: Ints,
+    group: Ints,
+    first: int,
+    n_log_n: Floats,
+    cells: Array,
+    counts: Array,
+    sums: Floats,
+) -> None:
+    n_cells = 1
+    for variable in group:
+        own = columns[variable]
+        for row in range(len(cells)):
+            cells[row] += own[row] * n_cells
+        n_cells *= n_states[variable]
+    for place in range(len(sums)):
+        own, size = columns[first + place], n_cells * n_states[first + place]
+        if size > len(counts):
+            continue
+        for row in range(len(cells)):
+            counts[unsigned(cells[row] + own[row] * n_cells)] += 1
+        for step in range(min(size, len(cells))):  # Read and clear by cell or by row, whichever are fewer.
+            cell = unsigned(step if size <= len(cells) else cells[step] + own[step] * n_cells)
+            sums[place] += n_log_n[unsigned(counts[cell])]
+            counts[cell] = 0
