@@ -21,6 +21,7 @@ MODULES = [
     "neural",
     "ensembles",
     "diagrams",
+    "associations",
     "command",
 ]
 PACKAGES = [
@@ -29,6 +30,8 @@ PACKAGES = [
     "pandas",
     "lightgbm",
     "xgboost-cpu",
+    "mlxtend",
+    "pyfim",
     "scikit-learn",
     "scikit-learn-intelex",
     "torch",

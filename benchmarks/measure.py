@@ -78,9 +78,9 @@ def _take_turn() -> Result:
     table = _worker["table"]
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before, start = _megabytes("VmRSS"), time.perf_counter()
+    before, start = megabytes("VmRSS"), time.perf_counter()
     predict = _worker["contender"].fit(table.X, table.y, table.has_classes, _worker["n_threads"])
-    fit, memory = time.perf_counter() - start, _megabytes("VmHWM") - before
+    fit, memory = time.perf_counter() - start, megabytes("VmHWM") - before
     loss, single_rows = table.loss(predict(table.X_test)), [table.X_test[row : row + 1] for row in range(200)]
     return Result(
         fit, min(_times(predict, [table.X_test] * 20)), median(_times(predict, single_rows)), loss, memory
@@ -98,6 +98,6 @@ def _times(predict: Predict, inputs: list[Any]) -> Iterator[float]:
             return
 
 
-def _megabytes(field: str) -> float:
+def megabytes(field: str) -> float:
     found = re.search(rf"{field}:\s*(\d+)", _STATUS.read_text()) if _STATUS.exists() else None
     return int(found[1]) / 1024 if found else float("nan")

@@ -1,4 +1,8 @@
 from . import theory as theory
+from .associations.baskets import Baskets as Baskets
+from .associations.itemsets import frequent_itemsets as frequent_itemsets
+from .associations.reading import read_baskets as read_baskets
+from .associations.rules import association_rules as association_rules
 from .auto.learning import learn as learn
 from .auto.models import AutoClassifier as AutoClassifier
 from .auto.models import AutoRegressor as AutoRegressor

@@ -13,6 +13,7 @@ from prudent.cli.decide import decide
 from prudent.cli.infer import infer
 from prudent.cli.learn import learn
 from prudent.cli.predict import predict
+from prudent.cli.rules import rules
 from prudent.cli.text import say
 from prudent.core.errors import InputError
 from prudent.present.version import VERSION
@@ -24,6 +25,7 @@ app.command()(learn)
 app.command()(predict)
 app.command()(infer)
 app.command()(decide)
+app.command()(rules)
 
 
 def _print_version(asked: bool) -> None:

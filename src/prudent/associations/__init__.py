@@ -1,0 +1,1 @@
+"""Baskets in; frequent itemsets and association rules out."""
