@@ -9,6 +9,7 @@ from .auto.models import AutoRegressor as AutoRegressor
 from .core.errors import InputError as InputError
 from .core.findings import Finding as Finding
 from .decisions.deciding import drift as drift
+from .decisions.min_risk import MinRiskClassifier as MinRiskClassifier
 from .learners.bayes.gaussian import GaussianClassifier as GaussianClassifier
 from .learners.bayes.naive import NaiveBayesClassifier as NaiveBayesClassifier
 from .learners.bayes.network import BayesNetClassifier as BayesNetClassifier

@@ -93,6 +93,8 @@ def write_missing():
     models |= {
         "ConstantMembers": _with_constant_members(),
         "Blend": _with_every_form(),
+        "Calibrated": make(prudent.MinRiskClassifier, estimator=prudent.TreeClassifier(max_depth=5)),
+        "Costs": make(prudent.AutoRegressor, costs=prudent.Costs(too_high=1, too_low=3)),
         "Words": make(prudent.LogisticClassifier),
     }
     for name, model in models.items():

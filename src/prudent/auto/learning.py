@@ -14,6 +14,7 @@ from prudent.auto.recipe import with_options_of, written_options
 from prudent.auto.stopwatch import Stopwatch
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
+from prudent.stats.costs import Costs, as_costs
 from prudent.tables.sources import as_table
 from prudent.tables.target import guess_task
 
@@ -27,6 +28,8 @@ def learn(
     data: Any,
     target: str,
     budget: float = 60,
+    costs: Any = None,
+    reject_cost: float | None = None,
     *,
     task: str | None = None,
     ignore: str | Sequence[str] = (),
@@ -57,6 +60,9 @@ def learn(
         data: A path, or a pandas, polars or Arrow frame.
         target: The column to predict.
         budget: The most seconds to spend, reading included and a first run's compilation not.
+        costs: `Costs`, or a dict, frame or file of them. `decide` goes by them, and `estimates_` gains the
+            cost per case.
+        reject_cost: The cost of one more action, "refer".
         task: "classification" or "regression". If None it is inferred, and a finding says how.
         ignore: Columns not to use.
         keep: Columns to use even if they look like an ID or a copy of the target.
@@ -74,6 +80,7 @@ def learn(
     occasion = Occasion(Stopwatch(clock), progress, client)
     given: dict[str, Any] = {"task": task, "ignore": _names(ignore), "keep": _names(keep)}
     given |= {"group": group, "time": time, "weight": weight}
+    given |= {"costs": None if costs is None else as_costs(costs).given(), "reject_cost": reject_cost}
     reading = {"sheet": sheet, "day_first": day_first, "decimal": decimal, "encoding": encoding}
     options = with_options_of(recipe, given | reading)
     if options["task"] not in (None, *_MODELS):
@@ -88,6 +95,7 @@ def learn(
         findings.append(Finding("task", None, message))
     from_file = isinstance(data, str | os.PathLike)
     model = _MODELS[options["task"]](budget, options["keep"], random_state, n_jobs, store_rows, recipe)
+    model.set_params(costs=_costs_from(options["costs"]), reject_cost=options["reject_cost"])
     model._learn(
         roles,
         occasion,
@@ -97,9 +105,17 @@ def learn(
     )
     model.findings_ = findings + model.findings_
     model.recipe_["options"] = written_options(options)
-    del options["keep"]  # It is a parameter of the model.
+    del options["keep"], options["reject_cost"]  # They are parameters of the model.
+    options["costs"] = Path(costs).name if isinstance(costs, str | os.PathLike) else None
     model.call_ = {"data": Path(data).name if from_file else None, "target": roles.target.names[0], **options}
     return model
+
+
+def _costs_from(arguments: Any) -> Costs | None:
+    try:
+        return None if arguments is None else Costs(**arguments)
+    except TypeError:
+        raise InputError("The recipe is damaged, or from a newer release: its costs can't be read.") from None
 
 
 def _names(columns: str | Sequence[str]) -> tuple[str, ...]:

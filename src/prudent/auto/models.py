@@ -27,9 +27,12 @@ from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.core.threads import one_blas_thread, thread_count
+from prudent.decisions.deciding import Deciding
+from prudent.decisions.grounds import Grounds, training_amounts
 from prudent.learners.base import Classifier, Learner, Regressor, seed_from
 from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, instance_of, one_of, real
 from prudent.learners.training import Training
+from prudent.stats.costs import as_costs
 from prudent.stats.intervals import Estimate
 from prudent.tables.blanks import Blanks
 
@@ -37,7 +40,7 @@ _MANY_CLASSES = 100
 _SEARCH_SHARE = 0.9  # Of the time left. The rest is for the estimates and the explanation.
 
 
-class AutoLearner(Learner):
+class AutoLearner(Deciding):
     """Cross-validates a portfolio of learners, and predicts with a blend of the best ones' fold models.
 
     Args:
@@ -45,6 +48,7 @@ class AutoLearner(Learner):
         keep: Columns to use even if they look like an ID or a copy of the target.
         store_rows: If False, learners that keep training rows, such as neighbours and SVMs, are not tried.
         recipe: Another model's `recipe_`. Then the same is fitted again, however long that takes.
+        costs, reject_cost: What `decide` goes by, and what the cost per case is estimated for.
 
     Attributes:
         members_: The fold models of the candidates in `blend_`.
@@ -70,6 +74,8 @@ class AutoLearner(Learner):
         n_jobs: int | None = None,
         store_rows: bool = True,
         recipe: dict[str, Any] | None = None,
+        costs: Any = None,
+        reject_cost: float | None = None,
     ) -> None:
         self.budget = budget
         self.keep = keep
@@ -77,6 +83,8 @@ class AutoLearner(Learner):
         self.n_jobs = n_jobs
         self.store_rows = store_rows
         self.recipe = recipe
+        self.costs = costs
+        self.reject_cost = reject_cost
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Audit the columns, choose a learner and estimate its error."""
@@ -92,18 +100,18 @@ class AutoLearner(Learner):
     @property
     def estimates_(self) -> dict[str, Estimate]:
         """What to expect on new rows, by metric, each with `.value`, `.low` and `.high`."""
-        return self.evidence_.assessment.estimates
+        return self.evidence_.assessment.estimates | (self._appraisal.estimates() if self._appraisal else {})
 
     @property
     def verdict_(self) -> str:
-        """Whether the model beats guessing, in plain words."""
-        return verdict(self.evidence_.assessment)
+        """Whether the model beats guessing, and what deciding by its costs should cost, in plain words."""
+        return verdict(self.evidence_.assessment) + (f" {self._appraisal}" if self._appraisal else "")
 
     @property
     def leaderboard_(self) -> pl.DataFrame:
         """Each candidate's cross-validated scores, and its weight in the blend."""
         lines = [vars(entry) | entry.scores for entry in self.evidence_.entries]
-        figures = dict.fromkeys([*self.estimates_, "weight", "seconds"], pl.Float64)
+        figures = dict.fromkeys([*self.evidence_.assessment.estimates, "weight", "seconds"], pl.Float64)
         return pl.DataFrame(lines, {"model": pl.String, "status": pl.String, **figures})
 
     def check_fit(self, n_levels: Ints, n_classes: int) -> None:
@@ -129,9 +137,14 @@ class AutoLearner(Learner):
             training = self._prepare(roles.features, roles.target, roles.weights, keep=keep, **reading)
             structure = Structure.read(roles.group, roles.time, training, reading.get("day_first"))
             training = self._audited(training)
+            costs = as_costs(self.costs, self.reject_cost)
+            amounts = training_amounts(
+                self, roles.whole or roles.features, training, costs, reading.get("decimal")
+            )
             with occasion.ready():
+                self.grounds_ = Grounds.learn(self, training, costs)
                 deadline = occasion.stopwatch.until(self.budget if self.recipe is None else math.inf)
-                self.findings_ += self._search(training, structure, deadline, occasion)
+                self.findings_ += self._search(training, structure, deadline, occasion, amounts)
         return self
 
     def _audited(self, training: Training) -> Training:
@@ -149,7 +162,12 @@ class AutoLearner(Learner):
         return training
 
     def _search(
-        self, training: Training, structure: Structure, deadline: Deadline, occasion: Occasion
+        self,
+        training: Training,
+        structure: Structure,
+        deadline: Deadline,
+        occasion: Occasion,
+        amounts: Floats | None = None,
     ) -> list[Finding]:
         training = _with_mean_weight_of_one(training)
         # A candidate is judged by its score, converged or not.
@@ -162,6 +180,9 @@ class AutoLearner(Learner):
                 outcome.recipe.written(),
             )
             self.evidence_ = weigh(outcome, np.random.default_rng(outcome.folds.seed))
+        if amounts is not None:  # A member of another model has no columns, and decides nothing.
+            rng, scored = np.random.default_rng(outcome.folds.seed), amounts[outcome.folds.scored_rows]
+            self.grounds_ = self.grounds_.tested(self, outcome.predictions, outcome.truth, scored, rng)
         return list(findings_about(self.evidence_, outcome, structure))
 
     def _outcome(

@@ -32,6 +32,7 @@ class Roles(NamedTuple):
     weights: Any = None
     group: Selection | None = None
     time: Selection | None = None
+    whole: Table | None = None
 
 
 def assign_roles(
@@ -56,8 +57,10 @@ def assign_roles(
     features = [name for name in table.names if name not in taken]
     if not features:
         raise InputError(f"There is no column to learn from, apart from the target {target!r}.")
-    optional = (Selection(table, names) if names else None for names in (weights, groups, times))
-    return Roles(Selection(table, features), Selection(table, targets), *optional)
+    by_weight, by_group, by_time = (
+        Selection(table, one) if one else None for one in (weights, groups, times)
+    )
+    return Roles(Selection(table, features), Selection(table, targets), by_weight, by_group, by_time, table)
 
 
 def _role(name: str | None, role: str, present: Sequence[str], targets: list[str]) -> list[str]:

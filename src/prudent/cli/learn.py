@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 import prudent
-from prudent.cli import options, outputs
+from prudent.cli import costs, options, outputs
 from prudent.cli.text import say
 
 
@@ -19,6 +19,11 @@ def learn(
         "prudent-out"
     ),
     budget: Annotated[float, Option(metavar="SECONDS", help="The most time to spend.")] = 60,
+    costs_file: costs.File = None,
+    reject_cost: costs.RejectCost = None,
+    utilities: costs.Utilities = False,
+    per: costs.Per = None,
+    base_rate: costs.BaseRate = None,
     task: Annotated[
         Literal["classification", "regression"] | None, Option(help="Inferred if not given.")
     ] = None,
@@ -55,7 +60,7 @@ def learn(
     model_file, report_file = files = [folder / "model.prudent", folder / "report.html"]
     outputs.check_folder(folder, files)
     for file in files:
-        outputs.refuse_overwriting(file, data)
+        outputs.refuse_overwriting(file, data, *filter(None, [costs_file]))
 
     from prudent.cli.display import print_summary, progress_display
     from prudent.present.summary import summarize
@@ -65,6 +70,8 @@ def learn(
             data,
             target,
             budget,
+            costs.from_options(costs_file, utilities, per, base_rate, decimal),
+            reject_cost,
             task=task,
             ignore=ignore or (),
             keep=keep or (),

@@ -5,7 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from prudent.core.errors import InputError
 from prudent.core.findings import Finding
+from prudent.decisions.appraisal import Appraisal
 from prudent.decisions.decider import Decider
 from prudent.decisions.grounds import Grounds, grounds_of
 from prudent.learners.base import Learner
@@ -72,10 +74,16 @@ class Deciding(Learner):
         notes = Watch(schema, grounds_of(self).profile).warnings(values, schema.unseen(table, values))
         return as_list(notes)
 
+    @property
+    def _appraisal(self) -> Appraisal | None:
+        return self.grounds_.appraisal if "grounds_" in vars(self) else None
+
     def validate(self) -> None:
         super().validate()
-        if "schema_" in vars(self):
-            grounds_of(self).check_fit(self)
+        if "grounds_" in vars(self):
+            if not isinstance(self.grounds_, Grounds) or "schema_" not in vars(self):
+                raise InputError("The model is damaged: its grounds for deciding are of the wrong type.")
+            self.grounds_.check_fit(self)
 
 
 def drift(model: Learner, X: Any) -> list[Finding]:

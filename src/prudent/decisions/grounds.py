@@ -1,5 +1,6 @@
 """What a model keeps, beyond its predictions, in order to decide."""
 
+import copy
 import dataclasses
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,7 @@ from prudent.tables.names import find_columns
 from prudent.tables.parsing import Origin
 from prudent.tables.profile import Profile
 from prudent.tables.schema import Schema
-from prudent.tables.sources import Table
+from prudent.tables.sources import Table, as_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +110,16 @@ def grounds_of(model: Learner) -> Grounds:
 
 def _places(model: Learner) -> Ints:
     return np.asarray(model.class_order_)
+
+
+def training_amounts(model: Learner, X: Any, training: Training, costs: Costs, decimal: str | None) -> Floats:
+    """`amounts_in` the rows of `X` that take part in the training."""
+    if costs.per is None:
+        return np.ones(len(training.target))
+    table = copy.copy(as_table(X))
+    table.decimal = decimal or table.decimal
+    taking_part = np.ones(table.n_rows, bool) if training.taking_part is None else training.taking_part
+    return amounts_in(table, costs, model.schema_, taking_part)[taking_part]
 
 
 def amounts_in(table: Table, costs: Costs, schema: Schema, wanted: Any = True) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from prudent.auto.models import AutoLearner
+from prudent.stats.costs import Costs
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,9 @@ def reproduction(model: AutoLearner) -> Reproduction:
     parameters = {"budget": model.budget, "keep": model.keep, "random_state": seed}
     if not model.store_rows:
         parameters["store_rows"] = False
+    parameters["reject_cost"] = model.reject_cost
+    costs_file = getattr(model, "call_", {}).get("costs")
+    parameters["costs"] = costs_file or (None if model.costs is None else model.grounds_.costs)
     if not hasattr(model, "call_"):
         return Reproduction(f"prudent.{type(model).__name__}({_keywords(parameters)}).fit(X, y)")
     options = model.call_ | parameters
@@ -25,7 +29,8 @@ def reproduction(model: AutoLearner) -> Reproduction:
     if file is None:
         return Reproduction(f"prudent.learn(data, {_keywords(options)})")
     flags = [word for name, value in _given(options).items() for word in _flag(name, value)]
-    command = shlex.join(["prudent", "learn", file, *flags])
+    has_command = not isinstance(parameters["costs"], Costs)  # The command takes costs only from a file.
+    command = shlex.join(["prudent", "learn", file, *flags]) if has_command else None
     return Reproduction(f"prudent.learn({file!r}, {_keywords(options)})", command)
 
 
@@ -34,7 +39,9 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _keywords(options: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in _given(options).items())
+    return ", ".join(
+        f"{name}={'prudent.' * isinstance(value, Costs)}{value!r}" for name, value in _given(options).items()
+    )
 
 
 def _flag(name: str, value: Any) -> list[str]:
@@ -42,5 +49,5 @@ def _flag(name: str, value: Any) -> list[str]:
         return ["--no-store-rows"]
     if name == "day_first":
         return ["--day-first" if value else "--month-first"]
-    flag = "--seed" if name == "random_state" else f"--{name}"
+    flag = "--seed" if name == "random_state" else f"--{name.replace('_', '-')}"
     return [word for item in (value if isinstance(value, tuple) else [value]) for word in (flag, str(item))]

@@ -6,6 +6,7 @@ from prudent.auto.evidence import Entry
 from prudent.auto.models import AutoLearner
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
+from prudent.decisions.appraisal import Appraisal
 from prudent.present.reproduce import Reproduction, reproduction
 from prudent.present.version import VERSION
 from prudent.tables.columns import (
@@ -57,6 +58,7 @@ class Summary:
     columns: list[ColumnNote]
     reproduce: Reproduction
     version: str
+    costs: Appraisal | None = None
 
 
 def summarize(model: AutoLearner) -> Summary:
@@ -81,6 +83,7 @@ def summarize(model: AutoLearner) -> Summary:
         columns=columns,
         reproduce=reproduction(model),
         version=VERSION,
+        costs=model._appraisal,
     )
 
 
