@@ -83,6 +83,15 @@ def test_decide(run, files):
     assert answer["value_of_information"][0]["net_value"] == pytest.approx(-0.75)
 
 
+def test_a_ranking_that_is_too_large_leaves_the_policy(run, files, monkeypatch):
+    def too_large(*_):
+        raise prudent.InputError("Too large.")
+
+    monkeypatch.setattr(prudent.InfluenceDiagram, "rank_information", too_large)
+    status, out, errors = run("decide", "coat.xdsl")
+    assert (status, "choose Coat" in out, "Only the policy" in errors) == (0, True, True)
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import prudent
 from prudent.cli import networks, options
 from prudent.cli.networks import amount, parse_given, print_columns, print_ranking, remarks
-from prudent.cli.text import printable
+from prudent.cli.text import printable, say
 from prudent.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +40,13 @@ def decide(
         known = parse_given(given or (), diagram.variables)
         solution = diagram.solve(known)
         price_of = networks.read_prices(prices, decimal)
-        ranking = diagram.rank_information(before, known, price_of) if information else None
+        try:
+            ranking = diagram.rank_information(before, known, price_of) if information else None
+        except InputError as error:
+            if before or prices:
+                raise
+            say(f"Only the policy could be found, not the value of information. {error}")
+            ranking = None
         if as_json:
             print(json.dumps(_as_data(solution, ranking)))
         else:

@@ -14,10 +14,11 @@ import numpy as np
 from prudent.networks import graphs
 from prudent.networks.diagrams.problem import Problem
 from prudent.networks.evidence import impossible
-from prudent.networks.factors import Factor, product
+from prudent.networks.factors import Factor
 from prudent.networks.ordering import check_price, plan_elimination
 
 TOO_LARGE = "Give the states that are known already, or let the decisions see fewer variables."
+_NOTHING = Factor.constant(0)
 
 
 class Optimum(NamedTuple):
@@ -40,7 +41,7 @@ def maximize(problem: Problem) -> Optimum:
         if name in problem.known_at:
             # All that the decision affects is gone, so the probabilities are the same for each option.
             chances.append(chance.max_out(name))
-            worth[name] = utility + Factor((name,), np.zeros(sizes[name]))
+            worth[name] = utility if name in utility.variables else Factor((name,), np.zeros(sizes[name]))
             utilities.append(worth[name].max_out(name))
         else:
             chances.append(chance.sum_out(name))
@@ -74,14 +75,16 @@ def _take(factors: list[Factor], name: str) -> list[Factor]:
 
 def _scaled_product(chances: Sequence[Factor]) -> Factor:
     """An average needs only the ratios of probabilities, so a product that would underflow is scaled up."""
+    if len(chances) == 1:
+        return chances[0]
     try:
         with np.errstate(under="raise", over="raise"):
-            return product(chances)
+            return functools.reduce(operator.mul, chances)
     except FloatingPointError:
         with np.errstate(divide="ignore"):
-            logs = _total(Factor(chance.variables, np.log(chance.values)) for chance in chances)
+            logs = _total([Factor(chance.variables, np.log(chance.values)) for chance in chances])
         return Factor(logs.variables, np.asarray(np.exp(logs.values - np.nan_to_num(logs.values.max()))))
 
 
-def _total(terms: Iterable[Factor]) -> Factor:
-    return functools.reduce(operator.add, terms, Factor.constant(0))
+def _total(terms: Sequence[Factor]) -> Factor:
+    return functools.reduce(operator.add, terms) if terms else _NOTHING

@@ -145,6 +145,8 @@ def _family(block: re.Match[str], states: dict[str, dict[str, int]], skipped: Mi
 def _table(block: re.Match[str], node: Node, parents: list[dict[str, int]]) -> Floats:
     """A row for each combination of the parents' states: from its entry, else `table`, else `default`."""
     body, n_rows, width = block["body"], math.prod(map(len, parents)), len(node.states)
+    if not parents and (words := body.replace(";", " ; ").split())[:1] + words[width + 1 :] == ["table", ";"]:
+        return numbers(words[1:-1], node.name, block.string, block.start("body"))  # Most roots, quickly.
     whole = {}
     if "table" in body or "default" in body:
         whole = {statement[1]: statement for statement in _WHOLE_TABLE.finditer(body)}
