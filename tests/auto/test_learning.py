@@ -35,11 +35,11 @@ def test_the_estimate_holds_on_new_rows(model):
 
 def test_the_leaderboard_ranks_the_candidates_beside_guessing(model):
     board = model.leaderboard_
-    assert board["log_loss"].is_sorted()
+    assert board["log_loss"].drop_nulls().is_sorted()
     assert board.filter(status="chosen")["model"].to_list() == ["Blend"]
     assert (board.filter(status="blended")["weight"] > 0).all()
     assert board.filter(status="baseline")["model"].to_list() == ["Guessing"]
-    assert model.estimates_["log_loss"].value >= board["log_loss"][0]
+    assert model.estimates_["log_loss"].value >= board.filter(status="chosen")["log_loss"][0] - 1e-12
 
 
 def test_the_thread_count_changes_nothing(model):

@@ -1,7 +1,6 @@
 import numpy as np
 
 import prudent
-from prudent.auto.models import AutoLearner
 from prudent.auto.portfolio import portfolio
 from prudent.learners.training import Training
 from tests.learners.common.roster import LEARNERS
@@ -12,7 +11,9 @@ def test_every_learner_competes_on_some_table():
         Training(np.zeros((300, 2)), np.zeros(2, int), np.zeros(300), n_classes) for n_classes in (0, 2)
     ]
     competing = {candidate.learner for table in tables for each in portfolio(table) for candidate in each}
-    assert competing == {learner for learner in LEARNERS if not issubclass(learner, AutoLearner)}
+    # One only wraps another classifier, and the other rejects most rows of a real table.
+    exempt = {"MinRiskClassifier", "RectangleClassifier", "AutoClassifier", "AutoRegressor"}
+    assert {learner.__name__ for learner in {*LEARNERS} - competing} <= exempt
 
 
 def test_a_model_that_holds_rows_says_so_unless_told_to_hold_none():

@@ -81,6 +81,7 @@ def _with_every_form():
     run |= {"max_rows": None, "repeat": 0, "most_stages": None}
     forms = {"first": ["many_levels", "contrasts", "trend"], "second": ["root", "trend"]}
     runs = [run | {"name": name, "forms": each} for name, each in forms.items()]
+    runs[1] |= {"learner": "KernelRidgeRegressor", "settings": {}, "max_rows": 40}
     return prudent.AutoRegressor(recipe={"seed": 0, "folds": 2, "runs": runs})
 
 

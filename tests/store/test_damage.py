@@ -213,14 +213,14 @@ def mutate_cell(model, arrays, rng):
 
 @pytest.mark.filterwarnings("ignore:(invalid value|overflow) encountered in cast")
 @pytest.mark.parametrize("mutate", [mutate_manifest, mutate_form, mutate_cell])
-@pytest.mark.parametrize("learner", LEARNERS)
-def test_a_well_formed_file_with_wrong_contents(learner, mutate, load):
-    original = opened(FOLDER / f"{learner.__name__}.prudent")
+@pytest.mark.parametrize("name", [*(learner.__name__ for learner in LEARNERS), "Blend"])
+def test_a_well_formed_file_with_wrong_contents(name, mutate, load):
+    original = opened(FOLDER / f"{name}.prudent")
     cases = pl.concat([prudent.read_table(CASES)] * 2)
     shape, refusals = outputs(load(pack(*original)), cases).shape, []
     for seed in range(N_MUTATIONS):
         encoded, arrays = copy.deepcopy(original)
-        mutate(encoded, arrays, random.Random(f"{learner.__name__} {seed}"))
+        mutate(encoded, arrays, random.Random(f"{name} {seed}"))
         try:
             model = load(pack(encoded, arrays))
             found = outputs(model, cases)

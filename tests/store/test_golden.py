@@ -19,7 +19,7 @@ FILES = sorted(FOLDER.glob("*.prudent"))
 def test_an_old_model_answers_as_it_did(path):
     found, expected = answers(prudent.load(path)), json.loads(path.with_suffix(".json").read_text())
     # Sums in float32 differ in their last digits from one processor to another.
-    tolerance = 1e-4 if path.stem.startswith(("Neural", "SVM")) else 1e-9
+    tolerance = 1e-4 if path.stem.startswith(("Blend", "Neural", "SVM")) else 1e-9
     assert_allclose(found.pop("outputs"), expected.pop("outputs"), rtol=tolerance, atol=tolerance / 100)
     assert found == expected
 

@@ -15,9 +15,7 @@ from prudent.learners.linear.regression import LinearRegressor
 from prudent.learners.training import Training
 from prudent.stats.losses import SMALLEST_PROBABILITY
 
-Form: TypeAlias = Literal["many_levels", "all_levels", "contrasts", "root", "log", "trend"]
-MANY_LEVELS = 12
-_FEWEST_LEVELS = {"many_levels": MANY_LEVELS, "all_levels": 3}
+Form: TypeAlias = Literal["many_levels", "contrasts", "root", "log", "trend"]
 _TREND_PENALTY = 10.0
 
 
@@ -77,7 +75,7 @@ class Adapter:
                 if form == "contrasts":
                     derived, training = Contrasts.learn(training, rng)
                 else:
-                    derived, training = LevelStatistics.learn(training, groups, _FEWEST_LEVELS[form], rng)
+                    derived, training = LevelStatistics.learn(training, groups, rng)
                 adapter = dataclasses.replace(adapter, derived=(*adapter.derived, derived))
         return adapter, training
 

@@ -7,8 +7,10 @@ from prudent.auto.adapted import Form
 from prudent.learners.base import Learner
 from prudent.learners.bayes.gaussian import GaussianClassifier
 from prudent.learners.bayes.naive import NaiveBayesClassifier
+from prudent.learners.bayes.network import BayesNetClassifier
 from prudent.learners.ensembles.adaboost import AdaBoostClassifier
 from prudent.learners.ensembles.bagging import BaggingClassifier, BaggingRegressor
+from prudent.learners.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
 from prudent.learners.linear.logistic import LogisticClassifier
 from prudent.learners.linear.regression import LinearRegressor
 from prudent.learners.neighbors.local import LocalClassifier, LocalRegressor
@@ -25,9 +27,11 @@ from prudent.learners.trees.single import TreeClassifier, TreeRegressor
 FAMILIES: dict[str, tuple[type[Learner], ...]] = {
     "AdaBoost": (AdaBoostClassifier,),
     "Bagging": (BaggingClassifier, BaggingRegressor),
+    "BayesNet": (BayesNetClassifier,),
     "BoostedTrees": (BoostedTreesClassifier, BoostedTreesRegressor),
     "Forest": (ForestClassifier, ForestRegressor),
     "Gaussian": (GaussianClassifier,),
+    "KernelRidge": (KernelRidgeClassifier, KernelRidgeRegressor),
     "Linear": (LinearRegressor,),
     "Local": (LocalClassifier, LocalRegressor),
     "Logistic": (LogisticClassifier,),

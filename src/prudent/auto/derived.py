@@ -8,12 +8,13 @@ from prudent.core.arrays import Array, Floats, Ints
 from prudent.learners.training import Training
 from prudent.stats.folds import deal_folds
 
+MANY_LEVELS = 12
 _INNER_FOLDS = 8
 _MOST_CLASSES = 6  # Classes are numbered by weight, so these are the commonest.
 _PRIOR_ROWS = 10.0
 _SAMPLE_ROWS = 4_000
 _FEW_VALUES = 8
-_MOST_PAIRS = 24
+MOST_PAIRS = 24
 _MOST_PAIRED_FEATURES = 300
 
 
@@ -31,10 +32,10 @@ class LevelStatistics:
 
     @classmethod
     def learn(
-        cls, training: Training, groups: Ints, min_levels: int, rng: np.random.Generator
+        cls, training: Training, groups: Ints, rng: np.random.Generator
     ) -> tuple["LevelStatistics", Training]:
         """A training row's means leave out its own part of the rows, or they would tell its target."""
-        features = np.flatnonzero(training.n_levels >= min_levels)
+        features = np.flatnonzero(training.n_levels >= MANY_LEVELS)
         starts = np.append(0, np.cumsum(training.n_levels[features] + 1))
         lines = _lines(training.values, features, starts)
         weights, outcomes = training.row_weights(), _outcomes(training)
@@ -113,7 +114,7 @@ class Contrasts:
         spreads = np.sqrt(np.square(deviations).sum(axis=0)) + 1e-300
         correlations = (deviations / spreads).T @ (deviations / spreads)
         firsts, seconds = np.triu_indices(len(features), 1)
-        closest = np.argsort(-np.abs(correlations[firsts, seconds]).round(9), kind="stable")[:_MOST_PAIRS]
+        closest = np.argsort(-np.abs(correlations[firsts, seconds]).round(9), kind="stable")[:MOST_PAIRS]
         firsts, seconds = firsts[closest], seconds[closest]
         slopes = np.copysign(spreads[firsts] / spreads[seconds], correlations[firsts, seconds])
         slopes[is_amount[firsts] & is_amount[seconds]] = np.nan

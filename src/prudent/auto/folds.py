@@ -101,9 +101,3 @@ class Folds:
     def _forward_splits(self, times: Floats) -> list[tuple[Ints, Ints]]:
         """If rows have groups too, a group's earlier rows are known when its later ones are predicted."""
         return [*forward_folds(times, self.n_folds), (np.arange(len(times)), np.arange(0))]
-
-
-def fold_count(training: Training, budget: float) -> int:
-    """More folds leave each model more rows, and cost more. Even counts suit most processors."""
-    cells_per_second = training.values.size * max(1, training.n_classes // 4) / budget
-    return 8 if cells_per_second <= 8_000 else 6 if cells_per_second <= 20_000 else 4

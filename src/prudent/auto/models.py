@@ -10,9 +10,9 @@ import polars as pl
 
 from prudent.auto.adapted import Adapted
 from prudent.auto.audit import audit
-from prudent.auto.blend import Blend
+from prudent.auto.blend import Blend, softened
 from prudent.auto.evidence import Evidence, findings_about, weigh
-from prudent.auto.folds import Folds, fold_count
+from prudent.auto.folds import Folds
 from prudent.auto.occasion import Occasion
 from prudent.auto.outcome import Outcome
 from prudent.auto.portfolio import portfolio
@@ -20,6 +20,7 @@ from prudent.auto.progress import Step
 from prudent.auto.reading import Roles, column_names
 from prudent.auto.recipe import Recipe
 from prudent.auto.search import Search
+from prudent.auto.sizing import fold_count
 from prudent.auto.structure import Structure
 from prudent.auto.verdict import verdict
 from prudent.core.arrays import Floats, Ints
@@ -65,6 +66,7 @@ class AutoLearner(Deciding):
         "recipe": one_of(None) | instance_of(dict),
     }
     call_: dict[str, Any]
+    blend_: Blend | None = None  # A file without one holds the fold models of one candidate, to be averaged.
 
     def __init__(
         self,
@@ -95,7 +97,10 @@ class AutoLearner(Deciding):
         return self
 
     def predict_rows(self, values: Floats) -> Floats:
-        return self._blend.predict(self.members_, values, self.evidence_.n_rows)
+        if self.blend_ is None:
+            mean = sum(member.predict_rows(values) for member in self.members_) / len(self.members_)
+            return softened(np.asarray(mean), self.evidence_.n_rows, unseen_rows=1)
+        return self.blend_.predict(self.members_, values, self.evidence_.n_rows)
 
     @property
     def estimates_(self) -> dict[str, Estimate]:
@@ -122,8 +127,7 @@ class AutoLearner(Deciding):
             and all(
                 isinstance(member, Learner | Adapted) and member._task == self._task for member in members
             )
-            and isinstance(self._blend, Blend)
-            and self._blend.fits(len(members))
+            and (self.blend_ is None or (isinstance(self.blend_, Blend) and self.blend_.fits(len(members))))
             and isinstance(evidence, Evidence)
             and evidence.is_valid(n_classes)
         ):
@@ -174,11 +178,8 @@ class AutoLearner(Deciding):
         with warnings.catch_warnings(action="ignore"), one_blas_thread():
             outcome = self._outcome(training, structure, deadline, occasion)
             occasion.progress(Step("estimating", "Estimating the error"))
-            self.members_, self.blend_, self.recipe_ = (
-                outcome.members,
-                outcome.blend,
-                outcome.recipe.written(),
-            )
+            self.members_, self.blend_ = outcome.members, outcome.blend
+            self.recipe_ = outcome.recipe.written()
             self.evidence_ = weigh(outcome, np.random.default_rng(outcome.folds.seed))
         if amounts is not None:  # A member of another model has no columns, and decides nothing.
             rng, scored = np.random.default_rng(outcome.folds.seed), amounts[outcome.folds.scored_rows]
@@ -198,13 +199,8 @@ class AutoLearner(Deciding):
             search = Search(folds, truth, crew, occasion.progress)
             if recipe.attempts:
                 return search.replay(recipe.attempts)
-            rounds = portfolio(training, self.store_rows)
+            rounds = portfolio(training, self.budget, self.store_rows)
             return search.run(rounds, deadline.within(_SEARCH_SHARE * deadline.remaining()))
-
-    @property
-    def _blend(self) -> Blend:
-        """Without `blend_`, the members are one bag."""
-        return vars(self).get("blend_") or Blend(np.array([len(self.members_)]), np.ones(1))
 
 
 class AutoClassifier(AutoLearner, Classifier):

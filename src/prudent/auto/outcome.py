@@ -94,7 +94,7 @@ class Outcome:
     def weights(self) -> Floats:
         """Each trial's weight in the blend."""
         weights = np.zeros(len(self.trials))
-        weights[self._affordable[0]] = self._affordable[2].weights
+        weights[self._affordable[0]] = self._affordable[1].blend.weights
         return weights
 
     @property
@@ -118,7 +118,9 @@ class Outcome:
     @cached_property
     def fitted_loss(self) -> float:
         """The blend's loss on the rows that its weights were fitted to: quick, and a little flattered."""
-        return self._loss(self.blend.combine([trial.predictions for trial in self.blended]))
+        return self._loss(
+            self._blend([1] * len(self.blended)).combine(each.predictions for each in self.blended)
+        )
 
     @property
     def views(self) -> list[View]:
@@ -139,24 +141,24 @@ class Outcome:
         return fit.member(*choose_stages([fit])[1]), self.folds.of(0)[fold].sample(max_rows)
 
     @cached_property
-    def _affordable(self) -> tuple[list[int], Weigher, Blend]:
+    def _affordable(self) -> tuple[list[int], Weigher]:
         """The trials that compete. While the model is too big, the least useful for its size leaves."""
         competing = list(range(len(self.trials)))
         while True:
             weigher = Weigher([self.trials[index].predictions for index in competing], self.truth)
-            blend = weigher.blend()
-            sizes = np.array([self.trials[index].n_bytes for index in competing]) * (blend.weights > 0)
+            weights = weigher.blend.weights
+            sizes = np.array([self.trials[index].n_bytes for index in competing]) * (weights > 0)
             if sizes.sum() <= MOST_BYTES or len(competing) == 1:
-                return competing, weigher, blend
-            del competing[int(np.argmax(sizes / (blend.weights + 1e-9)))]
+                return competing, weigher
+            del competing[int(np.argmax(sizes / (weights + 1e-9)))]
 
     def _blend(self, sizes: list[int]) -> Blend:
-        weights = self.weights[self.weights > 0]
-        return dataclasses.replace(self._affordable[2], sizes=np.array(sizes, np.int64), weights=weights)
+        """Each blended trial's weight, shared among this many of its models."""
+        return Blend((self.weights[self.weights > 0] / sizes).repeat(sizes), self._affordable[1].blend.centre)
 
     def _trial(self, runs: tuple[Run, ...]) -> Trial:
-        mean = runs[0].predictions if len(runs) == 1 else np.mean([run.predictions for run in runs], axis=0)
-        predictions = softened(mean, len(self.folds.groups))
+        each = [softened(run.predictions, len(self.folds.groups)) for run in runs]
+        predictions = Blend(np.full(len(runs), 1 / len(runs))).combine(each) if runs[1:] else each[0]
         return Trial(runs, predictions, self._loss(predictions))
 
     def _loss(self, predictions: Floats) -> float:

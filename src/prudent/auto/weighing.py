@@ -1,7 +1,7 @@
 """Fitting a blend's weights to out-of-fold predictions, by Newton's method with no weight below zero."""
 
-import dataclasses
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg, optimize, special
@@ -12,7 +12,7 @@ from prudent.stats.estimates import Truth
 
 # The prior, in units of one row's log-likelihood. It shares weight among candidates that do about as
 # well as each other, and holds the sum near 1, since each is calibrated already.
-_TOWARDS_SHARING = 2.0
+_TOWARDS_SHARING = 5.0
 _TOWARDS_SUM_OF_ONE = 4.0
 _LEAST_SHARE = 0.02  # A smaller weight is not worth its models' size and time.
 _MOST_CELLS = 100_000  # Rows times classes.
@@ -38,23 +38,21 @@ class Weigher:
             noise = max(np.sqrt(squares.min()), 1e-6 * np.abs(target).max()) or 1.0
             self._scores, self._target = (sample[None, :, 0] - self._centre) / noise, target / noise
 
+    @cached_property
     def blend(self) -> Blend:
-        """With a bag of one for each candidate."""
-        return self._blend(self._pruned(self._counts, None))
+        """With a weight for each candidate."""
+        return Blend(self._pruned(self._counts, None), self._centre)
 
     def cross_fitted(self, parts: Ints) -> Floats:
         """The blend's predictions for each part of the rows, by weights fitted to the other parts."""
-        blended, start = np.empty_like(self._predictions[0]), self.blend().weights
+        blended, start = np.empty_like(self._predictions[0]), self.blend.weights
         for part in np.unique(parts):
             rows = np.flatnonzero(parts == part)
             weights = self._pruned(self._counts * (parts[self._rows] != part), start)
             used = np.flatnonzero(weights)
-            blend = dataclasses.replace(self._blend(weights), weights=weights[used])
+            blend = Blend(weights[used], self._centre)
             blended[rows] = blend.combine([self._predictions[index][rows] for index in used.tolist()])
         return blended
-
-    def _blend(self, weights: Floats) -> Blend:
-        return Blend(np.ones(len(weights), np.int64), weights, self._centre, self._centre)
 
     def _pruned(self, counts: Floats, start: Floats | None) -> Floats:
         n_candidates = self._scores.shape[2]

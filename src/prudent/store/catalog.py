@@ -85,6 +85,8 @@ LEARNERS: dict[str, tuple[str, Attributes]] = {
         "learners.bayes.gaussian",
         {"log_priors_": Floats, "gaussians_": object, "categories_": object, "model_": object},
     ),
+    "KernelRidgeClassifier": ("learners.kernel_ridge", {"expansion_": object}),
+    "KernelRidgeRegressor": ("learners.kernel_ridge", {"expansion_": object}),
     "LinearRegressor": ("learners.linear.regression", {"model_": object, "n_iter_": int}),
     "LogisticClassifier": ("learners.linear.logistic", {"model_": object, "loss_curve_": Floats}),
     "MinRiskClassifier": (
@@ -133,6 +135,7 @@ PARTS = {
     "Errors": "decisions.quantities",
     "Estimate": "stats.intervals",
     "Evidence": "auto.evidence",
+    "Expansion": "learners.kernel_ridge",
     "Finding": "core.findings",
     "Gaussians": "learners.bayes.densities",
     "Grounds": "decisions.grounds",
