@@ -22,6 +22,7 @@ MODULES = [
     "ensembles",
     "diagrams",
     "associations",
+    "theory",
     "command",
 ]
 PACKAGES = [

@@ -27,6 +27,7 @@ from .learners.neural.estimators import NeuralRegressor as NeuralRegressor
 from .learners.parametric import ParametricModel as ParametricModel
 from .learners.perceptrons.network import ThresholdNetwork as ThresholdNetwork
 from .learners.perceptrons.perceptron import Perceptron as Perceptron
+from .learners.rectangles.classifier import RectangleClassifier as RectangleClassifier
 from .learners.svm.classifier import SVMClassifier as SVMClassifier
 from .learners.svm.mercer import satisfies_mercer as satisfies_mercer
 from .learners.svm.regressor import SVMRegressor as SVMRegressor

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from prudent.cli.bound import bound
 from prudent.cli.decide import decide
 from prudent.cli.infer import infer
 from prudent.cli.learn import learn
@@ -26,6 +27,7 @@ app.command()(predict)
 app.command()(infer)
 app.command()(decide)
 app.command()(rules)
+app.command()(bound)
 
 
 def _print_version(asked: bool) -> None:

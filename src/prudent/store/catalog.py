@@ -106,6 +106,10 @@ LEARNERS: dict[str, tuple[str, Attributes]] = {
     "NeuralClassifier": ("learners.neural.estimators", _NEURAL),
     "NeuralRegressor": ("learners.neural.estimators", _NEURAL),
     "Perceptron": ("learners.perceptrons.perceptron", _PERCEPTRON),
+    "RectangleClassifier": (
+        "learners.rectangles.classifier",
+        {"boxes_": object, "present_": Ints, "background_": int, "sharpness_": float},
+    ),
     "TreeClassifier": ("learners.trees.single", _TREE),
     "TreeRegressor": ("learners.trees.single", _TREE),
 }
@@ -123,6 +127,7 @@ PARTS = {
     "Blanks": "tables.blanks",
     "BooleanFormat": "tables.text",
     "Calibration": "stats.calibration",
+    "Boxes": "learners.rectangles.boxes",
     "CategoryColumn": "tables.columns",
     "ClassNet": "learners.bayes.discrete",
     "Constant": "learners.members",

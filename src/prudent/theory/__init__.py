@@ -1,16 +1,8 @@
-"""Learning theory that can be run."""
+"""Learning theory that can be run.
 
-from prudent.theory.dimensions import distance_concentration, neighborhood_side, rows_to_cover
-from prudent.theory.information import entropy, information_gain
-from prudent.theory.separability import linear_separability
-from prudent.theory.weak_learning import weak_learnability
+The public names are listed in ``__init__.pyi``; each is imported on first use.
+"""
 
-__all__ = [
-    "distance_concentration",
-    "entropy",
-    "information_gain",
-    "linear_separability",
-    "neighborhood_side",
-    "rows_to_cover",
-    "weak_learnability",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from prudent.core.errors import InputError
 from prudent.core.threads import spans
 from prudent.learners.base import seed_from
-from prudent.learners.parameters import Rule, one_of, real, whole
+from prudent.learners.parameters import one_of, real, whole
+from prudent.theory.checks import require
 
 _QUERIES = 100
 _COLUMNS_AT_ONCE = 100
@@ -33,7 +33,7 @@ def rows_to_cover(dimensions: int, per_axis: int = 10) -> int:
     >>> [rows_to_cover(dimensions) for dimensions in (1, 2, 3)]
     [10, 100, 1000]
     """
-    _require(whole(at_least=1), dimensions=dimensions, per_axis=per_axis)
+    require(whole(at_least=1), dimensions=dimensions, per_axis=per_axis)
     return int(int(per_axis) ** int(dimensions))
 
 
@@ -43,8 +43,8 @@ def neighborhood_side(dimensions: int, share: float) -> float:
     >>> round(neighborhood_side(10, share=0.01), 2)
     0.63
     """
-    _require(whole(at_least=1), dimensions=dimensions)
-    _require(real(above=0, at_most=1), share=share)
+    require(whole(at_least=1), dimensions=dimensions)
+    require(real(above=0, at_most=1), share=share)
     return float(share ** (1 / dimensions))
 
 
@@ -56,8 +56,8 @@ def distance_concentration(
     >>> distance_concentration(2).contrast > 50, distance_concentration(1000).contrast < 0.2
     (True, True)
     """
-    _require(whole(at_least=1), dimensions=dimensions, rows=rows)
-    _require(one_of("euclidean", "manhattan"), metric=metric)
+    require(whole(at_least=1), dimensions=dimensions, rows=rows)
+    require(one_of("euclidean", "manhattan"), metric=metric)
     rng, distances = np.random.default_rng(seed_from(random_state)), np.zeros((_QUERIES, rows))
     term = "sqeuclidean" if metric == "euclidean" else "cityblock"
     for start, stop in spans(dimensions, _COLUMNS_AT_ONCE):
@@ -66,9 +66,3 @@ def distance_concentration(
         distances = np.sqrt(distances)
     nearest, farthest = float(distances.min(axis=1).mean()), float(distances.max(axis=1).mean())
     return Concentration(nearest, float(distances.mean()), farthest, farthest / nearest - 1)
-
-
-def _require(rule: Rule, **arguments: object) -> None:
-    for name, value in arguments.items():
-        if not rule.accepts(value):
-            raise InputError(f"{name} must be {rule.description}, not {value!r}.")

@@ -1,0 +1,1 @@
+"""One axis-aligned rectangle for each class."""

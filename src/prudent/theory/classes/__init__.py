@@ -1,0 +1,1 @@
+"""Classes of hypotheses: the one interface, and the ready-made ones."""
