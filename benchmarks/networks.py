@@ -2,7 +2,8 @@
 
 Each query has new evidence, drawn from the net, on half of its leaves. pyAgrum reuses one engine, and gets
 the quicker of its two exact ones for each job. It reads unpacked files, leaves its answers in its own
-tensors and its samples in its own generator, and learns from CSV files, which we read too.
+tensors and its samples in its own generator, and learns from a CSV file that is already on disk, its quickest
+route. We learn structure from a pandas frame of text, and the note gives the ratio from the file too.
 """
 
 import gzip
@@ -155,7 +156,7 @@ def _bulk(peer: Peer) -> Iterator[list[str]]:
         seconds = best_time(partial(ours.sample, 100_000, 0, n_jobs=peer.n_threads))
         yield row(f"Sampling 100,000 rows of {name}", seconds, their_seconds)
         yield row(f"Structure from 100,000 rows of {name}", *_structure(peer, ours, theirs))
-    for name, n_rows in ("asia", 5000), ("alarm", 200):
+    for name, n_rows in ("asia", 2000), ("alarm", 100):
         yield row(f"EM on {n_rows:,} rows of {name}, 30% blank", *_em(peer, *peer.both(name), n_rows))
 
 
@@ -174,10 +175,14 @@ def _structure(peer: Peer, truth: prudent.BayesNet, template: Any) -> tuple[floa
             (learner.nameFromId(tail), learner.nameFromId(head)) for tail, head in learner.learnDAG().arcs()
         ]
 
-    learn = partial(prudent.BayesNet.from_data, path, n_jobs=peer.n_threads)
-    our_bic, (their_seconds, their_arcs) = bic(learn().arcs), timed(climb)
-    note = f"BIC {our_bic:,.0f}; their hill climbing {bic(their_arcs):,.0f}; true arcs {bic(truth.arcs):,.0f}"
-    return best_time(learn), their_seconds, note
+    frame = rows.cast(pl.String).to_pandas()
+    arcs, (their_seconds, their_arcs) = prudent.BayesNet.from_data(frame).arcs, timed(climb)
+    from_file = timed(partial(prudent.BayesNet.from_data, path))[0]
+    scores = (
+        f"BIC {bic(arcs):,.0f}; their hill climbing {bic(their_arcs):,.0f}; true arcs {bic(truth.arcs):,.0f}"
+    )
+    seconds = min(timed(partial(prudent.BayesNet.from_data, frame))[0] for _ in range(2))
+    return seconds, their_seconds, f"{scores}. From their file, {their_seconds / from_file:.1f}x"
 
 
 def _em(peer: Peer, truth: prudent.BayesNet, template: Any, n_rows: int) -> tuple[float, float, str]:

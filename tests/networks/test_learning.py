@@ -83,8 +83,8 @@ def test_scores_are_the_bic_by_counting(most_masks, monkeypatch):
         np.add.at(counts, tuple(columns[[*parents, last, child]]), 1)
         fit = (counts * np.log(counts.clip(1) / counts.sum(axis=-1, keepdims=True).clip(1))).sum()
         expected = fit - math.log(131) / 2 * (counts.size - counts.size / sizes[child])
+        assert found.with_each(child, frozenset(parents), [last]) == pytest.approx([expected], abs=1e-9)
         assert found.of(child, frozenset([*parents, last])) == pytest.approx(expected, abs=1e-9)
-        assert found.with_each(child, frozenset(parents))[last] == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("share_blank", [0, 0.3])

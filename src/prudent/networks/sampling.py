@@ -9,6 +9,7 @@ import numpy as np
 from prudent.core.arrays import Array, Floats
 from prudent.core.errors import InputError
 from prudent.core.kernels import kernel, unsigned
+from prudent.core.lanes import where
 from prudent.core.numerics import scramble
 from prudent.core.threads import map_in_threads, spans
 from prudent.networks import graphs
@@ -71,21 +72,23 @@ def cumulative(weights: Floats) -> Floats:
 
 def draw(shares: Floats, rows: Array, seed: int, first: int = 0) -> Array:
     """A random column for each of `rows` (int32) of cumulative `shares`, by the draws from `first` on."""
-    columns = np.zeros(len(rows), np.int32)
+    columns = np.empty(len(rows), np.int32)
     _draw(shares.ravel(), shares.shape[1], rows, seed, first, columns)
     return columns
 
 
 @kernel
 def _draw(shares: Floats, width: int, rows: Array, seed: int, first: int, columns: Array) -> None:
-    """Binary search with no branches. All rows take each step together, so the loop is vectorised."""
-    stream, remaining = scramble(seed, 0), width
-    while remaining > 1:
-        half = remaining // 2
-        for row in range(len(rows)):
-            uniform = (scramble(stream, first + row) >> 10) * 2.0**-53
-            columns[row] += half * (shares[unsigned(rows[row] * width + columns[row] + half - 1)] <= uniform)
-        remaining -= half
+    """A binary search with no branch for the processor to guess."""
+    stream = scramble(seed, 0)
+    for row in range(len(rows)):
+        uniform = (scramble(stream, first + row) >> 10) * 2.0**-53
+        start, column, remaining = rows[row] * width - 1, 0, width
+        while remaining > 1:
+            half = remaining >> 1
+            column += where(shares[unsigned(start + column + half)] <= uniform, half, 0)
+            remaining -= half
+        columns[row] = column
 
 
 def seed_of(random_state: Any) -> int:

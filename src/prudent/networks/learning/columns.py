@@ -76,8 +76,10 @@ class Columns:
         """The states, and each row's; or why there are none."""
         if isinstance(raw, Coded) and raw.declared and raw.distinct:
             return checked_states(origin.name, raw.texts()), raw.codes.astype(np.int32)
-        meant = interpret(raw, origin)[0]
-        column = coded(meant if isinstance(meant, Numbers) else raw)
+        column = coded(raw)
+        meant = raw if isinstance(raw, Numbers | Times) else _meaning_of(column, origin)
+        if isinstance(meant, Numbers) and not isinstance(raw, Numbers):
+            column = coded(meant)
         if isinstance(meant, Numbers) and len(column.distinct) > MOST_VALUES:
             return self._ranges(origin.name, meant.floats())
         if isinstance(meant, Times) and len(column.distinct) > MOST_VALUES:
@@ -107,6 +109,21 @@ class Columns:
         place = dict(zip(states, range(len(states)), strict=True))
         places = [UNOBSERVED if level < 0 else place[levels.names[level]] for level in levels.of_text]
         return states, np.array([*places, UNOBSERVED], np.int32).take(column.codes)
+
+
+def _meaning_of(column: Coded, origin: Origin) -> Raw:
+    """The numbers or times that the cells spell. Each distinct cell is read once."""
+    try:
+        meant = interpret(Coded(np.arange(len(column.distinct)), column.distinct), origin)[0]
+    except InputError:  # Such as dates that could be day or month first. As states, it doesn't matter.
+        return column
+    if not isinstance(meant, Numbers):
+        return meant
+    is_blank = np.append(np.isnan(meant.floats()), True).take(column.codes)
+    values = meant.values.take(column.codes)
+    return (
+        Numbers(np.where(is_blank, np.nan, values)) if values.dtype.kind == "f" else Numbers(values, is_blank)
+    )
 
 
 def _naturally(text: str) -> list[tuple[int, str]]:

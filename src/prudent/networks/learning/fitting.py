@@ -101,14 +101,15 @@ def _columns(data: Any, states: Any, arcs: Arcs) -> Columns:
 
 def _limits(variables: Variables, required: Arcs, forbidden: Arcs, max_parents: int | None) -> Limits:
     parents = [frozenset(scope[:-1]) for scope in scopes_of(required, variables)]
-    number, allowed = {name: v for v, name in enumerate(variables)}, ~np.eye(len(variables), dtype=bool)
+    number, closed = {name: v for v, name in enumerate(variables)}, [frozenset[int]()] * len(variables)
     for parent, child in forbidden:
         if number[parent] in parents[number[child]]:
             raise InputError(f"The arc {parent!r} -> {child!r} is both required and forbidden. Choose one.")
-        allowed[number[child], number[parent]] = False
+        closed[number[child]] |= {number[parent]}
     least = max(map(len, parents))
-    most = math.inf if max_parents is None else whole_number("max_parents", max_parents, least)
-    return Limits(parents, allowed, most)
+    return Limits(
+        parents, closed, math.inf if max_parents is None else whole_number("max_parents", max_parents, least)
+    )
 
 
 def _fitted(learned: Learned, cases: Cases, options: Options) -> Learned:

@@ -6,7 +6,7 @@ log-likelihood is S(parents and child) - S(parents), so many families share each
 
 import functools
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -20,11 +20,11 @@ Group: TypeAlias = frozenset[int]
 _MOST_MASKS = 600  # Combinations times mean states, up to which sets of bits beat a pass over the rows.
 _MOST_WORDS = 2**26  # Of bits.
 _MOST_CELLS = 2**24  # In one family's table.
-_CACHED_NUMBERS = 2**24
+_CACHED = 2**20
 
 
 class Scores:
-    """Args: `columns` has a row of states (int32) for each variable."""
+    """`of(child, parents)` is a family's score. `columns` has a row of states (int32) per variable."""
 
     def __init__(self, columns: Array, n_states: Collection[int]) -> None:
         self.columns, self.n_states, n_rows = columns, np.array(n_states, np.int64), columns.shape[1]
@@ -39,47 +39,62 @@ class Scores:
         if self._most_masks:  # A set of rows for each state, and one of all rows.
             self._bits = np.zeros((self._offsets[-1] + 1, n_words), np.int64)
             _set_bits(columns, self._offsets, self._bits)
-        self._sum = functools.lru_cache(2**18)(self._count)
-        self._sums_with_each = functools.lru_cache(_CACHED_NUMBERS // len(columns))(self._count_with_each)
+        self.of = functools.lru_cache(_CACHED)(self._score)
+        self._sums: dict[Group, float] = {frozenset(): float(self._n_log_n[-1])}
 
-    def of(self, child: int, parents: Group) -> float:
+    def _score(self, child: int, parents: Group) -> float:
         if (n_cells := self._n_cells(parents)) * self._sizes[child] > _MOST_CELLS:
             return -1e300 * len(parents)
         cost = self._penalty * n_cells * (self._sizes[child] - 1)
-        return float(self._sum(parents | {child}) - self._sum(parents) - cost)
+        return self._sum(parents | {child}) - self._sum(parents) - cost
 
-    def with_each(self, child: int, parents: Group) -> Floats:
-        """The score with each variable as one more parent."""
-        n_cells = self._n_cells(parents) * self.n_states
-        if n_cells.min() * self._sizes[child] > _MOST_CELLS:
-            return np.full(len(n_cells), -np.inf)
-        fits = self._sums_with_each(parents | {child}) - self._sums_with_each(parents)
-        costs = self._penalty * n_cells * (self._sizes[child] - 1)
-        return np.where(n_cells * self._sizes[child] > _MOST_CELLS, -np.inf, fits - costs)
+    def with_each(self, child: int, parents: Group, others: Sequence[int]) -> list[float]:
+        """The score with each of `others` as one more parent."""
+        n_cells, sizes = self._n_cells(parents), self._sizes
+        fitting = [other for other in others if n_cells * sizes[child] * sizes[other] <= _MOST_CELLS]
+        cost = self._penalty * n_cells * (sizes[child] - 1)
+        sums = zip(
+            fitting,
+            self._sums_with(parents | {child}, fitting),
+            self._sums_with(parents, fitting),
+            strict=True,
+        )
+        scores = {other: family - rest - cost * sizes[other] for other, family, rest in sums}
+        return [scores.get(other, -math.inf) for other in others]
 
     def _n_cells(self, group: Group) -> float:
         return math.prod(map(self._sizes.__getitem__, group), start=1.0)
 
-    def _count(self, group: Group) -> float:
-        last = max(group, default=-1)
-        return float(self._counted(group - {last}, last, last + 1)[0]) if group else self._n_log_n[-1].item()
+    def _sum(self, group: Group) -> float:
+        if group not in self._sums:
+            last = max(group, key=self._sizes.__getitem__)
+            return self._sums_with(group - {last}, [last])[0]
+        return self._sums[group]
 
-    def _count_with_each(self, group: Group) -> Floats:
-        return self._counted(group, 0, len(self.columns))
+    def _sums_with(self, group: Group, others: Sequence[int]) -> list[float]:
+        """S of the group with each of `others` added to it."""
+        if len(self._sums) > _CACHED:
+            self._sums = {frozenset(): self._sums[frozenset()]}
+        larger = [group | {other} for other in others]
+        if unknown := [other for other, key in zip(others, larger, strict=True) if key not in self._sums]:
+            counted = self._counted(
+                np.array(sorted(group), np.int64), np.array(unknown), self._n_cells(group)
+            )
+            self._sums.update(zip([group | {other} for other in unknown], counted.tolist(), strict=True))
+        return [self._sums[key] for key in larger]
 
-    def _counted(self, group: Group, first: int, last: int) -> Floats:
-        """S of the group with each variable from `first` to `last` added to it."""
-        sums, members = np.zeros(last - first), np.array(sorted(group), np.int64)
-        if self._n_cells(group) <= self._most_masks:
+    def _counted(self, group: Ints, others: Ints, n_cells: float) -> Floats:
+        sums = np.zeros(len(others))
+        if n_cells <= self._most_masks:
             masks, picks = (
                 np.empty((len(group) + 1, self._bits.shape[1]), np.int64),
                 np.zeros(len(group), np.int64),
             )
-            _sum_by_bits(self._bits, self._offsets, members, first, self._n_log_n, masks, picks, sums)
-            return sums
-        n_cells, cells = int(self._n_cells(group)), np.zeros(self.columns.shape[1], np.int32)
-        counts = np.zeros(min(_MOST_CELLS, n_cells * self.n_states[first:last].max()), np.int32)
-        _sum_by_rows(self.columns, self.n_states, members, first, self._n_log_n, cells, counts, sums)
+            _sum_by_bits(self._bits, self._offsets, group, others, self._n_log_n, masks, picks, sums)
+        else:
+            cells = np.zeros(self.columns.shape[1], np.int32)
+            counts = np.zeros(int(n_cells) * self.n_states[others].max(), np.int32)
+            _sum_by_rows(self.columns, self.n_states, group, others, self._n_log_n, cells, counts, sums)
         return sums
 
 
@@ -104,7 +119,7 @@ def _sum_by_bits(
     bits: Ints,
     offsets: Ints,
     group: Ints,
-    first: int,
+    others: Ints,
     n_log_n: Floats,
     masks: Ints,
     picks: Ints,
@@ -116,7 +131,7 @@ def _sum_by_bits(
         if depth == len(group):
             for place in range(len(sums)):
                 rest = n_rows
-                for state in range(offsets[first + place] + 1, offsets[first + place + 1]):
+                for state in range(offsets[others[place]] + 1, offsets[others[place] + 1]):
                     count = _count_shared(masks[depth], bits[state]) if rest else 0
                     sums[place] += n_log_n[count]
                     rest -= count
@@ -153,7 +168,7 @@ def _sum_by_rows(
     columns: Array,
     n_states: Ints,
     group: Ints,
-    first: int,
+    others: Ints,
     n_log_n: Floats,
     cells: Array,
     counts: Array,
@@ -166,9 +181,7 @@ def _sum_by_rows(
             cells[row] += own[row] * n_cells
         n_cells *= n_states[variable]
     for place in range(len(sums)):
-        own, size = columns[first + place], n_cells * n_states[first + place]
-        if size > len(counts):
-            continue
+        own, size = columns[others[place]], n_cells * n_states[others[place]]
         for row in range(len(cells)):
             counts[unsigned(cells[row] + own[row] * n_cells)] += 1
         for step in range(min(size, len(cells))):  # Read and clear by cell or by row, whichever are fewer.

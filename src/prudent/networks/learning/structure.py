@@ -1,30 +1,32 @@
 """The search for arcs with a high BIC.
 
 Hill climbing adds the best arc until none helps. It often points arcs the wrong way early on, and pays for
-that with extra arcs. So each arc is then turned round, with the parents of its ends chosen afresh, for as
-long as that helps.
+that with extra arcs. So each part of the graph is then shaken, and climbs again from there; a change is kept
+unless it scores worse.
 """
 
+import functools
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Hashable, Iterable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats
 from prudent.networks import graphs
 from prudent.networks.learning.scores import Group, Scores
 
+Variables: TypeAlias = tuple[int, ...]
+Arc: TypeAlias = tuple[int, int]
+
 _ROUNDING = 1e-6
-_PATIENCE = 2  # Rounds with no gain. Those may still move between graphs of equal score.
 _MOST_ROUNDS = 30
 
 
 class Limits(NamedTuple):
-    """Each variable's required parents, whether each [child, parent] may be an arc, and a cap."""
+    """The parents that each variable must have, those that it may not, and the most that it may."""
 
     required: list[Group]
-    allowed: Array
+    forbidden: list[Group]
     most_parents: float = math.inf
 
 
@@ -33,47 +35,57 @@ class Search:
         self.scores, self.limits = scores, limits
         self.parents: dict[int, Group] = dict.fromkeys(range(len(limits.required)), frozenset())
         self.children: dict[int, set[int]] = {variable: set() for variable in self.parents}
+        self._gains = functools.lru_cache(2**16)(self._find_gains)
+        self._failed: set[Hashable] = set()
         for child, own in enumerate(parents):
             self._set(child, own)
 
     def run(self, rng: np.random.Generator) -> list[Group]:
-        best, idle = -math.inf, 0
+        everything, best = tuple(self.parents), -math.inf
         for _ in range(_MOST_ROUNDS):
-            self._climb(list(self.parents))
-            score = self._score(self.parents)
-            best, idle = (score, 0) if score > best + _ROUNDING else (best, idle + 1)
-            if idle == _PATIENCE:
-                break
+            self._climb(everything, everything)
+            is_stuck, best = self._score(everything) <= best + _ROUNDING, self._score(everything)
             arcs = [(parent, child) for child, own in self.parents.items() for parent in sorted(own)]
             for place in rng.permutation(len(arcs)):
-                self._try_turning(*arcs[place])
+                self._turn(*arcs[place])
+            for variable in rng.permutation(everything).tolist() if is_stuck else ():  # These cost more.
+                self._replace({(parent, variable) for parent in self.parents[variable]})
+                self._replace({(variable, child) for child in self.children[variable]})
+            if is_stuck and self._score(everything) <= best + _ROUNDING:
+                break
         return list(self.parents.values())
 
-    def _climb(self, variables: list[int]) -> None:
-        """While it helps, add the best arc into any of `variables`, and drop any that it makes needless."""
+    def _climb(self, variables: Variables, others: Variables, banned: Collection[Arc] = ()) -> None:
+        """While it helps, add the best arc from `others` to `variables`, and drop those made needless."""
         for variable in variables:
             self._shrink(variable)
-        gains = np.array([self._gains(variable) for variable in variables])
-        while True:
-            row, parent = divmod(int(gains.argmax()), gains.shape[1])
-            if gains[row, parent] <= _ROUNDING:
-                return
-            child = variables[row]
-            if parent in (below := graphs.ancestors(self.children, [child])):
-                gains[row, list(below)] = -np.inf
+        offers = {variable: self._offers(variable, others, banned) for variable in variables}
+        while best := max(((own[-1], child) for child, own in offers.items() if own), default=None):
+            (_, parent), child = best
+            if parent in (below := graphs.ancestors(self.children, [child])):  # There would be a cycle.
+                offers[child] = [offer for offer in offers[child] if offer[1] not in below]
             else:
                 self._set(child, self.parents[child] | {parent})
                 self._shrink(child)
-                gains[row] = self._gains(child)
+                offers[child] = self._offers(child, others, banned)
 
-    def _gains(self, child: int) -> Floats:
-        own = self.parents[child]
-        if len(own) >= self.limits.most_parents:
-            return np.full(len(self.parents), -np.inf)
-        gains = self.scores.with_each(child, own) - self.scores.of(child, own)
-        gains[[child, *own]] = -np.inf
+    def _offers(self, child: int, others: Variables, banned: Collection[Arc]) -> list[tuple[float, int]]:
+        if len(self.parents[child]) >= self.limits.most_parents:
+            return []
+        gains, forbidden = self._gains(child, self.parents[child], others), self.limits.forbidden[child]
+        return [
+            (gain, other) for gain, other in gains if other not in forbidden and (other, child) not in banned
+        ]
+
+    def _find_gains(self, child: int, parents: Group, others: Variables) -> list[tuple[float, int]]:
+        """The gain from each new parent that would help, best last."""
+        new = [other for other in others if other != child and other not in parents]
+        now, scores = (
+            self.scores.of(child, parents),
+            zip(self.scores.with_each(child, parents, new), new, strict=True),
+        )
         # Rounded, so that an arc and its reverse tie on every machine.
-        return np.where(self.limits.allowed[child], gains.round(5), -np.inf)
+        return sorted((round(score - now, 5), other) for score, other in scores if score > now + _ROUNDING)
 
     def _shrink(self, child: int) -> None:
         while options := [
@@ -85,21 +97,39 @@ class Search:
                 return
             self._set(child, best)
 
-    def _try_turning(self, tail: int, head: int) -> None:
+    def _turn(self, tail: int, head: int) -> None:
         """If both ends have all the parents of either, turning the arc loses no fit. Then some can go."""
-        if tail not in self.parents[head] - self.limits.required[head] or not self.limits.allowed[tail, head]:
+        required, forbidden, others = *self.limits[:2], self.parents[head] - {tail}
+        may_turn = tail in self.parents[head] - required[head] and head not in forbidden[tail]
+        if may_turn and tail not in graphs.ancestors(self.parents, others):
+            shared = others | self.parents[tail]
+            self._try({tail: (shared | {head}) - forbidden[tail], head: shared - forbidden[head]})
+
+    def _replace(self, arcs: set[Arc]) -> None:
+        """Do without some arcs for a while, so that their ends find other ways to fit."""
+        start = {end: self.parents[end] for arc in sorted(arcs) for end in arc}
+        for parent, child in arcs:
+            start[child] = start[child] - {parent} | self.limits.required[child]
+        self._try(start, arcs)
+
+    def _try(self, start: dict[int, Group], banned: Collection[Arc] = ()) -> None:
+        """Climb from new parents for some variables. Looking only nearby keeps this cheap in a large net."""
+        variables = tuple(start)
+        before, score = {variable: self.parents[variable] for variable in variables}, self._score(variables)
+        below = set(variables).union(*(self.children[variable] for variable in variables))
+        near = tuple(sorted(below.union(*(self.parents[variable] for variable in below))))
+        if (attempt := (near, *start.items(), *before.values())) in self._failed:
             return
-        others = self.parents[head] - {tail}
-        if tail in graphs.ancestors(self.parents, others):  # There would be a cycle.
-            return
-        before, score = {end: self.parents[end] for end in (tail, head)}, self._score([tail, head])
-        shared = others | self.parents[tail]
-        for end, parents in (head, shared), (tail, shared | {head}):
-            self._set(end, frozenset(one for one in parents if self.limits.allowed[end, one]))
-        self._climb([tail, head])
-        if self._score([tail, head]) < score - _ROUNDING:
-            for end, parents in before.items():
-                self._set(end, parents)
+        for variable, parents in start.items():
+            self._set(variable, parents)
+        if banned:
+            self._climb(variables, near, banned)
+        self._climb(variables, near)
+        if self._score(variables) < score - _ROUNDING:
+            for variable, parents in before.items():
+                self._set(variable, parents)
+        if all(self.parents[variable] == parents for variable, parents in before.items()):
+            self._failed.add(attempt)
 
     def _score(self, variables: Iterable[int]) -> float:
         return math.fsum(self.scores.of(variable, self.parents[variable]) for variable in variables)
