@@ -24,7 +24,7 @@ def learn_structure(cases: Cases, n_states: list[int], limits: Limits, seed: int
     for variable, rows in blanks.items():
         counts = np.bincount(columns[variable] + 1, minlength=n_states[variable] + 1)[1:] + 1e-3
         columns[variable, rows] = rng.choice(len(counts), len(rows), p=counts / counts.sum())
-    parents = Search(Scores(columns, n_states), limits, limits.required).run(rng)
+    parents = Search(Scores(columns, n_states), limits, limits.required).grow(rng)
     for _ in range(_ROUNDS if blanks else 0):
         filled, estimator = (
             Cases(dict(enumerate(columns)), cases.n_rows),
@@ -34,7 +34,7 @@ def learn_structure(cases: Cases, n_states: list[int], limits: Limits, seed: int
             net = estimator.net.with_cells(estimator.normalized(estimator.counts(filled) + estimator.prior))
             for variable, rows in blanks.items():
                 columns[variable, rows] = _redrawn(net, columns, variable, rows, int(rng.integers(2**62)))
-        parents = Search(Scores(columns, n_states), limits, parents).run(rng)
+        parents = Search(Scores(columns, n_states), limits, parents).improve(rng)
     return families(parents)
 
 

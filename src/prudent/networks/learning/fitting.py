@@ -23,7 +23,7 @@ from prudent.networks.passes import UNOBSERVED
 
 Arcs: TypeAlias = Iterable[tuple[str, str]]
 
-MOST_SEARCHED = 5000  # Variables. The search keeps a number for every pair.
+MOST_SEARCHED = 2500  # Variables. Every pair is counted.
 
 
 class Learned(NamedTuple):

@@ -20,6 +20,7 @@ Arc: TypeAlias = tuple[int, int]
 
 _ROUNDING = 1e-6
 _MOST_ROUNDS = 30
+_WEAK = 50  # A gain, in log-likelihood.
 
 
 class Limits(NamedTuple):
@@ -37,22 +38,33 @@ class Search:
         self.children: dict[int, set[int]] = {variable: set() for variable in self.parents}
         self._gains = functools.lru_cache(2**16)(self._find_gains)
         self._failed: set[Hashable] = set()
+        self._least_gain = 0.0
         for child, own in enumerate(parents):
             self._set(child, own)
 
-    def run(self, rng: np.random.Generator) -> list[Group]:
+    def grow(self, rng: np.random.Generator) -> list[Group]:
+        """Strong arcs first: while the graph is sparse, turning an arc costs nothing."""
+        everything, self._least_gain = tuple(self.parents), self.scores.columns.shape[1] / 4
+        while self._least_gain > _WEAK:
+            self._climb(everything, everything)
+            self._turn_each(rng)
+            self._least_gain /= 2
+            self._failed.clear()
+        self._least_gain = 0
+        return self.improve(rng)
+
+    def improve(self, rng: np.random.Generator) -> list[Group]:
         everything, best = tuple(self.parents), -math.inf
         for _ in range(_MOST_ROUNDS):
             self._climb(everything, everything)
             is_stuck, best = self._score(everything) <= best + _ROUNDING, self._score(everything)
-            arcs = [(parent, child) for child, own in self.parents.items() for parent in sorted(own)]
-            for place in rng.permutation(len(arcs)):
-                self._turn(*arcs[place])
-            for variable in rng.permutation(everything).tolist() if is_stuck else ():  # These cost more.
-                self._replace({(parent, variable) for parent in self.parents[variable]})
-                self._replace({(variable, child) for child in self.children[variable]})
-            if is_stuck and self._score(everything) <= best + _ROUNDING:
-                break
+            self._turn_each(rng)
+            if is_stuck:  # These moves cost more.
+                for variable in rng.permutation(everything).tolist():
+                    self._replace({(parent, variable) for parent in self.parents[variable]})
+                    self._replace({(variable, child) for child in self.children[variable]})
+                if self._score(everything) <= best + _ROUNDING:
+                    break
         return list(self.parents.values())
 
     def _climb(self, variables: Variables, others: Variables, banned: Collection[Arc] = ()) -> None:
@@ -73,9 +85,8 @@ class Search:
         if len(self.parents[child]) >= self.limits.most_parents:
             return []
         gains, forbidden = self._gains(child, self.parents[child], others), self.limits.forbidden[child]
-        return [
-            (gain, other) for gain, other in gains if other not in forbidden and (other, child) not in banned
-        ]
+        strong = ((gain, other) for gain, other in gains if gain >= self._least_gain)
+        return [(gain, other) for gain, other in strong if other not in forbidden and (other, child) not in banned]
 
     def _find_gains(self, child: int, parents: Group, others: Variables) -> list[tuple[float, int]]:
         """The gain from each new parent that would help, best last."""
@@ -96,6 +107,11 @@ class Search:
             if not is_needless and len(best) < self.limits.most_parents:
                 return
             self._set(child, best)
+
+    def _turn_each(self, rng: np.random.Generator) -> None:
+        arcs = [(parent, child) for child, own in self.parents.items() for parent in sorted(own)]
+        for place in rng.permutation(len(arcs)):
+            self._turn(*arcs[place])
 
     def _turn(self, tail: int, head: int) -> None:
         """If both ends have all the parents of either, turning the arc loses no fit. Then some can go."""
