@@ -28,7 +28,7 @@ class Scores:
 
     def __init__(self, columns: Array, n_states: Collection[int]) -> None:
         self.columns, self.n_states, n_rows = columns, np.array(n_states, np.int64), columns.shape[1]
-        self._sizes = self.n_states.tolist()
+        self._sizes: list[int] = self.n_states.tolist()
         self._penalty = math.log(max(n_rows, 2)) / 2
         self._n_log_n = np.arange(n_rows + 1) * np.log(np.arange(n_rows + 1).clip(1))
         self._offsets = np.concatenate([[0], self.n_states.cumsum()])

@@ -7,7 +7,7 @@ unless it scores worse.
 
 import functools
 import math
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -37,7 +37,7 @@ class Search:
         self.parents: dict[int, Group] = dict.fromkeys(range(len(limits.required)), frozenset())
         self.children: dict[int, set[int]] = {variable: set() for variable in self.parents}
         self._gains = functools.lru_cache(2**16)(self._find_gains)
-        self._failed: set[Hashable] = set()
+        self._failed: set[object] = set()
         self._least_gain = 0.0
         for child, own in enumerate(parents):
             self._set(child, own)
@@ -86,7 +86,9 @@ class Search:
             return []
         gains, forbidden = self._gains(child, self.parents[child], others), self.limits.forbidden[child]
         strong = ((gain, other) for gain, other in gains if gain >= self._least_gain)
-        return [(gain, other) for gain, other in strong if other not in forbidden and (other, child) not in banned]
+        return [
+            (gain, other) for gain, other in strong if other not in forbidden and (other, child) not in banned
+        ]
 
     def _find_gains(self, child: int, parents: Group, others: Variables) -> list[tuple[float, int]]:
         """The gain from each new parent that would help, best last."""
