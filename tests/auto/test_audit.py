@@ -55,15 +55,15 @@ def test_strong_honest_columns_stay():
 
 def test_a_column_left_out_is_not_needed_to_predict_and_keep_overrides():
     table = {"row": np.arange(N_ROWS), "noise": NOISE, "y": CLASSES}
-    model = prudent.learn(table, "y")
+    model = prudent.learn(table, "y", budget=1)
     assert model.verdict_.startswith("Nothing was learned")
     assert len(model.predict({"noise": [0.0, None]})) == 2
-    assert prudent.learn(table, "y", keep="row").estimates_["error"].value < 0.05
+    assert prudent.learn(table, "y", budget=1, keep="row").estimates_["error"].value < 0.05
 
 
 def test_the_only_column_is_kept_with_a_warning():
-    model = prudent.learn({"row": np.arange(N_ROWS), "y": CLASSES}, "y")
-    [finding] = [finding for finding in model.findings_ if finding.column == "row"]
+    model = prudent.learn({"row": np.arange(N_ROWS), "y": CLASSES}, "y", budget=1)
+    [finding] = [finding for finding in model.findings_ if finding.kind == "identifier"]
     assert "Don't trust the estimate" in finding.message
 
 
@@ -107,3 +107,13 @@ def test_names_in_copied_rows_keep_their_words_and_lose_their_labels():
         "name has 'ms'",
     ]
     np.testing.assert_array_equal(narrower.encode({"name": names}), training.values)
+
+
+def test_a_part_of_a_coarse_target_is_no_leak():
+    first, second = np.arange(N_ROWS) % 20 == 0, np.arange(N_ROWS) % 20 == 1
+    assert suspects({"first": 1 * first, "second": 1 * second}, 1.0 * first - second) == {}
+
+
+def test_a_customer_with_a_target_of_their_own_is_no_leak():
+    customer = np.arange(N_ROWS) // 5
+    assert suspects({"customer": [f"C{code}" for code in customer]}, PRICES[customer]) == {}

@@ -33,3 +33,18 @@ def test_rows_that_repeat_by_nature_stay_apart(rng, n_columns, n_levels):
 def test_equal_rows_with_different_targets_are_not_copies(rng):
     values = rng.integers(50, size=(1000, 1)).astype(float)
     assert group_copies(values, rng.normal(size=1000)).max() == 999
+
+
+def test_among_look_alikes_those_with_the_same_fine_target_are_copies(rng):
+    stones, prices = rng.normal(size=(1000, 4)), rng.integers(10_000, size=1000).astype(float)
+    values = np.vstack([stones, stones[:100]])
+    groups = group_copies(values, np.r_[prices, prices[:30], prices[30:100] + 1])
+    assert (groups[1000:] == groups[:100]).tolist() == [True] * 30 + [False] * 70
+    assert groups.max() + 1 == 1070
+
+
+def test_rows_that_differ_only_in_a_late_column_are_not_copies(rng):
+    values = np.tile(rng.normal(size=(100, 40)), (3, 1))
+    values[200:, -1] += 1
+    groups = group_copies(values, np.zeros(300))
+    assert groups.tolist() == [*range(100), *range(200)]

@@ -85,6 +85,16 @@ def _with_every_form():
     return prudent.AutoRegressor(recipe={"seed": 0, "folds": 2, "runs": runs})
 
 
+def _of_one_small_run():
+    recipe = _with_every_form().recipe
+    return prudent.AutoRegressor(recipe=recipe | {"runs": recipe["runs"][:1]})
+
+
+def _own_levels(frame):
+    """A level of the target for each branch, so that new branches are harder to predict."""
+    return 20 * np.sin(frame["branch"].str.slice(7).cast(int).to_numpy() ** 2)
+
+
 def write_missing():
     FOLDER.mkdir(exist_ok=True)
     if not CASES.exists():
@@ -96,6 +106,7 @@ def write_missing():
         "Blend": _with_every_form(),
         "Calibrated": make(prudent.MinRiskClassifier, estimator=prudent.TreeClassifier(max_depth=5)),
         "Costs": make(prudent.AutoRegressor, costs=prudent.Costs(too_high=1, too_low=3)),
+        "Caveat": _of_one_small_run(),
         "Words": make(prudent.LogisticClassifier),
     }
     for name, model in models.items():
@@ -105,7 +116,7 @@ def write_missing():
             table = _with_words(frame) if name == "Words" else frame
             model.fit(
                 table.with_row_index() if is_audited else table,
-                target_for(model, signal + 20 * (name == "Blend")),
+                target_for(model, signal + 20 * (name == "Blend") + _own_levels(frame) * (name == "Caveat")),
             )
             path.with_suffix(".json").write_text(json.dumps(answers(model)) + "\n")
             prudent.save(model, path)

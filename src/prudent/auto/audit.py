@@ -1,27 +1,23 @@
-"""Finding the columns that would make a model look better than it is."""
+"""Leaving out the columns that would make a model look better than it is, and naming idle ones."""
 
 import dataclasses
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats, Ints
+from prudent.auto.disguises import find_disguises
+from prudent.auto.identifiers import find_identifiers
+from prudent.core.arrays import Array, Ints
 from prudent.core.findings import Finding
 from prudent.learners.training import Training
 from prudent.stats.copies import group_copies
 from prudent.tables.columns import Column, SuspectColumn, Suspicion, WordsColumn
-from prudent.tables.features import Feature
+from prudent.tables.distinct import number_keys
+from prudent.tables.raw import text_of
 from prudent.tables.schema import Schema
 
-_ENOUGH_ROWS = 10  # With fewer, these patterns arise by chance.
-_NEARLY_ALL = 0.97  # Real IDs have a few blanks and slips.
-_EVEN_PACE = 0.99
-_SCREENING_ROWS = 2_000
-_FINE_SCALE = 50  # This many distinct values make a measurement, even a rounded one.
-_PARTS_OF_A_CODE = 4
-_NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr))$|[a-z]I[Dd]$|^[A-Z]ID$")
-
+_RARE = 10  # A class with fewer rows.
+_MOST_LISTED = 8
 _REASONS = {
     "leak": "it is the target under other names or units, so new rows are unlikely to have it",
     "identifier": "it looks like a row number or an ID, which says nothing about new rows",
@@ -54,94 +50,54 @@ def audit(
         for column, kind in suspects.items()
     ]
     findings += [Finding("words", column, _WORDS_ALONE) for column in wordy]
+    findings += _constant_columns(schema)
     changes = {column: SuspectColumn(reason) for column, reason in unwanted.items()} | wordy
     return (*_narrowed(changes, schema, training), findings) if changes else (schema, training, findings)
 
 
+def rare_classes(target: Ints, labels: Array) -> Iterator[Finding]:
+    """`labels` has the label of each class index."""
+    counts = np.bincount(target, minlength=len(labels))
+    rare = [
+        f"{text_of(labels[index])!r} ({counts[index]} row{'s' * int(counts[index] != 1)})"
+        for index in np.argsort(counts, kind="stable")[: np.count_nonzero(counts < _RARE)]
+    ]
+    if rare:
+        message = (
+            f"Classes with too few rows to learn well or to test: {_listed(rare)}. "
+            "The estimates say little about them. Find more rows, or merge them with other classes."
+        )
+        yield Finding("rare_classes", None, message)
+
+
 def _suspects(schema: Schema, training: Training) -> dict[str, Suspicion]:
     """The kind of finding for each suspect column."""
-    _, originals = np.unique(group_copies(training.values, training.target), return_index=True)
-    originals.sort()  # An ID that was copied along with its row is still an ID.
-    suspects: dict[str, Suspicion] = {}
-    start = 0
-    for column, kind in zip(schema.columns, schema.kinds, strict=True):
-        features = kind.features(column)
-        block, start = training.values.T[start : start + len(features)], start + len(features)
-        if isinstance(kind, WordsColumn):
-            if not kind.labels and _words_count_rows(block[0], block[1:]):
-                suspects[column] = "identifier"
-            features = features[: bool(kind.labels)]  # A telling word is no copy of the target.
-        for feature, cells in zip(features, block, strict=False):
-            if _is_the_target(cells, feature, training):
-                suspects[column] = "leak"
-            elif _is_identifier(cells[originals], feature):
-                suspects.setdefault(column, "identifier")
-    return suspects
-
-
-def _words_count_rows(lengths: Floats, has_word: Floats) -> bool:
-    """Whether the texts are codes like B-017, with a part that only tells the stretch of the file."""
-    if np.nanmax(lengths) > _PARTS_OF_A_CODE or np.nanmin(lengths) < np.nanmax(lengths):
-        return False
-    is_one_stretch = [np.count_nonzero(np.diff(cells)) <= 2 for cells in has_word]
-    return bool(has_word[is_one_stretch].any(axis=0).mean() > 0.5)
-
-
-def _is_identifier(cells: Floats, feature: Feature) -> bool:
-    """Codes that hardly ever repeat. Numbers must also count the rows, follow them or be called an ID."""
-    filled = cells[~np.isnan(cells)]
-    is_code = feature.unit == "number" and feature.name == feature.column and (filled % 1 == 0).all()
-    if not is_code or len(np.unique(filled)) < max(_ENOUGH_ROWS, _NEARLY_ALL * len(cells)):
-        return False
-    if feature.levels is not None or _NAMED_AS_ID.search(feature.name):
-        return True
-    counts_rows = len(filled) >= 2 * _ENOUGH_ROWS and np.ptp(filled) < 2 * len(filled)
-    steps = np.diff(filled)
-    is_sorted = max(np.mean(steps > 0), np.mean(steps < 0)) >= _NEARLY_ALL
-    # A counter with gaps climbs at an even pace. A measurement that the file was sorted by seldom does.
-    return bool(
-        counts_rows or (is_sorted and abs(np.corrcoef(filled, np.arange(len(filled)))[0, 1]) > _EVEN_PACE)
+    _, originals = number_keys(group_copies(training.values, training.target))
+    identifiers: dict[str, Suspicion] = dict.fromkeys(
+        find_identifiers(schema, training.values, originals), "identifier"
     )
+    disguises: dict[str, Suspicion] = dict.fromkeys(find_disguises(schema.features, training), "leak")
+    return identifiers | disguises
 
 
-def _is_the_target(cells: Floats, feature: Feature, training: Training) -> bool:
-    filled = np.flatnonzero(~np.isnan(cells))
-    if len(filled) < max(_ENOUGH_ROWS, len(cells) // 2):
-        return False
-    if feature.levels is not None and 2 * len(feature.levels) > len(filled):
-        return False  # Labels that seldom repeat can be paired with anything.
-    is_label = training.n_classes > 0 or feature.levels is not None
-    follows = _is_renaming if is_label else _is_rescaling
-    sample = filled[:: 1 + len(filled) // _SCREENING_ROWS]  # It clears most columns without a full sort.
-    if not follows(cells[sample], training.target[sample]):
-        return False
-    cells, target = cells[filled], training.target[filled]
-    return follows(cells, target) and _is_no_coincidence(cells, target)
+def _constant_columns(schema: Schema) -> list[Finding]:
+    """They stay in the schema, so that a new row with another value gets a warning."""
+    features = [
+        schema.features[at] for at in np.flatnonzero((schema.low == schema.high) & ~schema.has_blanks)
+    ]
+    columns = [feature.column for feature in features if feature.name == feature.column]
+    if len(columns) > _MOST_LISTED:
+        message = (
+            f"Nothing is learned from columns with one value in every row: {_listed([*map(repr, columns)])}."
+        )
+        return [Finding("constant", None, message)]
+    message = "Every row has the same value, so nothing is learned from it."
+    return [Finding("constant", column, message) for column in columns]
 
 
-def _is_renaming(cells: Floats, target: Array) -> bool:
-    """Whether each value goes with one target value, and the reverse."""
-    (values, value_of_row), (labels, label_of_row) = _distinct(cells), _distinct(target)
-    return values == labels == len(np.unique(value_of_row * labels + label_of_row))
-
-
-def _is_rescaling(cells: Floats, target: Array) -> bool:
-    """Whether the column only rises, or only falls, as the target rises."""
-    return any((np.diff(signed[np.lexsort((signed, target))]) >= 0).all() for signed in (cells, -cells))
-
-
-def _is_no_coincidence(cells: Floats, target: Array) -> bool:
-    """Whether the two are about as fine as each other, and vary in enough rows to mean something."""
-    counts = [np.unique(column, return_counts=True)[1] for column in (cells, target)]
-    coarser, finer = sorted(map(len, counts))
-    unusual_rows = min(len(cells) - count.max() for count in counts)
-    return bool(unusual_rows >= _ENOUGH_ROWS // 2 and (coarser >= _FINE_SCALE or 2 * coarser > finer))
-
-
-def _distinct(cells: Array) -> tuple[int, Ints]:
-    """The number of distinct values, and the index of each cell's."""
-    values, indices = np.unique(cells, return_inverse=True)
-    return len(values), indices
+def _listed(items: list[str]) -> str:
+    more = f", and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
+    return ", ".join(items[:_MOST_LISTED]) + more
 
 
 def _narrowed(changes: Mapping[str, Column], schema: Schema, training: Training) -> tuple[Schema, Training]:

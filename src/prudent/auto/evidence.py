@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prudent.auto.caveats import Caveat
 from prudent.auto.outcome import Outcome
 from prudent.auto.structure import Structure
 from prudent.core.arrays import Floats
@@ -31,6 +32,7 @@ class Evidence:
     n_rows: int
     assessment: Assessment
     entries: tuple[Entry, ...]
+    caveats: tuple[Caveat, ...] = ()
 
     def is_valid(self, n_classes: int) -> bool:
         names = {metric.name for metric in metrics_for(n_classes)}

@@ -9,14 +9,16 @@ import numpy as np
 import polars as pl
 
 from prudent.auto.adapted import Adapted
-from prudent.auto.audit import audit
+from prudent.auto.audit import audit, rare_classes
 from prudent.auto.blend import Blend, softened
+from prudent.auto.checks import Checked, run_checks, seconds_for_checks
 from prudent.auto.evidence import Evidence, findings_about, weigh
 from prudent.auto.folds import Folds
 from prudent.auto.occasion import Occasion
 from prudent.auto.outcome import Outcome
 from prudent.auto.portfolio import portfolio
 from prudent.auto.progress import Step
+from prudent.auto.quick import Bench
 from prudent.auto.reading import Roles, column_names
 from prudent.auto.recipe import Recipe
 from prudent.auto.search import Search
@@ -67,6 +69,7 @@ class AutoLearner(Deciding):
     }
     call_: dict[str, Any]
     blend_: Blend | None = None  # A file without one holds the fold models of one candidate, to be averaged.
+    evidence_: Evidence
 
     def __init__(
         self,
@@ -110,7 +113,9 @@ class AutoLearner(Deciding):
     @property
     def verdict_(self) -> str:
         """Whether the model beats guessing, and what deciding by its costs should cost, in plain words."""
-        return verdict(self.evidence_.assessment) + (f" {self._appraisal}" if self._appraisal else "")
+        caveats = [caveat.sentences() for caveat in self.evidence_.caveats]
+        appraisal = [str(self._appraisal)] if self._appraisal else []
+        return " ".join([verdict(self.evidence_.assessment), *caveats, *appraisal])
 
     @property
     def leaderboard_(self) -> pl.DataFrame:
@@ -148,7 +153,9 @@ class AutoLearner(Deciding):
             with occasion.ready():
                 self.grounds_ = Grounds.learn(self, training, costs)
                 deadline = occasion.stopwatch.until(self.budget if self.recipe is None else math.inf)
-                self.findings_ += self._search(training, structure, deadline, occasion, amounts)
+                findings, caveats = self._checked(training, structure, roles, deadline)
+                self.findings_ += findings + self._search(training, structure, deadline, occasion, amounts)
+                self.evidence_ = dataclasses.replace(self.evidence_, caveats=caveats)
         return self
 
     def _audited(self, training: Training) -> Training:
@@ -163,7 +170,18 @@ class AutoLearner(Deciding):
             training.values, training.n_levels, self.schema_.has_blanks, training.weights
         )
         self.findings_ += findings
+        if training.n_classes:
+            self.findings_ += rare_classes(training.target, self.classes_[self.class_order_])
         return training
+
+    def _checked(self, training: Training, structure: Structure, roles: Roles, deadline: Deadline) -> Checked:
+        if self.recipe is None:
+            deadline = deadline.within(seconds_for_checks(self.budget))
+        rng = np.random.default_rng(seed_from(self.random_state))
+        bench = Bench(training, self.schema_.features, structure.bonds(training), self.budget, rng, deadline)
+        folds_are_random = roles.group is None and roles.time is None
+        with one_blas_thread():
+            return run_checks(bench, folds_are_random=folds_are_random, ignored=roles.ignored)
 
     def _search(
         self,

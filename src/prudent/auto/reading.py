@@ -33,6 +33,7 @@ class Roles(NamedTuple):
     group: Selection | None = None
     time: Selection | None = None
     whole: Table | None = None
+    ignored: Selection | None = None
 
 
 def assign_roles(
@@ -53,14 +54,17 @@ def assign_roles(
         _role(name, role, table.names, targets)
         for name, role in ((weight, "the weights"), (group, "the group"), (time, "the time"))
     )
-    taken = {*targets, *weights, *groups, *column_names(ignore, table.names, "ignore")}
+    ignored = list(dict.fromkeys(column_names(ignore, table.names, "ignore")))
+    taken = {*targets, *weights, *groups, *ignored}
     features = [name for name in table.names if name not in taken]
     if not features:
         raise InputError(f"There is no column to learn from, apart from the target {target!r}.")
-    by_weight, by_group, by_time = (
-        Selection(table, one) if one else None for one in (weights, groups, times)
+    by_weight, by_group, by_time, unused = (
+        Selection(table, one) if one else None for one in (weights, groups, times, ignored)
     )
-    return Roles(Selection(table, features), Selection(table, targets), by_weight, by_group, by_time, table)
+    return Roles(
+        Selection(table, features), Selection(table, targets), by_weight, by_group, by_time, table, unused
+    )
 
 
 def _role(name: str | None, role: str, present: Sequence[str], targets: list[str]) -> list[str]:

@@ -8,41 +8,59 @@ every future row. Keeping those together would test the model only on what it ne
 import numpy as np
 
 from prudent.core.arrays import Array, Floats, Ints
+from prudent.tables.distinct import number_keys
 
 _SAMPLE_ROWS = 5_000
 _MORE_THAN_CHANCE = 1.5
+_FINE_TARGET = 50  # With this many different targets, separate cases seldom have the same one.
 
 
 def group_copies(values: Floats, target: Array) -> Ints:
     """A group for each row, numbered from 0 without gaps. Only copies share one."""
     n_rows = len(values)
-    _, patterns, counts = np.unique(_fingerprints(values), return_inverse=True, return_counts=True)
-    sizes = counts[patterns]
+    patterns = _patterns(values)
+    sizes = np.bincount(patterns)[patterns]
     # A pattern that fills much of the table is a common kind of case, not a slip.
     suspect = (sizes > 1) & (sizes**2 <= n_rows)
-    if (
-        not suspect.any()
-        or _targets_mostly_differ(patterns[suspect], target[suspect])
-        or _chance_explains_twins(values, sizes)
-    ):
+    if not suspect.any():
         return np.arange(n_rows)
-    return np.unique(np.where(suspect, patterns, n_rows + np.arange(n_rows)), return_inverse=True)[1]
+    if _targets_mostly_differ(patterns[suspect], target[suspect]):
+        # Most twins are separate cases. But those that match in a fine target too are copies.
+        if len(np.unique(target[suspect])) < _FINE_TARGET:
+            return np.arange(n_rows)
+        patterns = _patterns(np.column_stack([patterns, target]))
+    if _chance_explains_twins(values, sizes):
+        return np.arange(n_rows)
+    return number_keys(np.where(suspect, patterns, n_rows + np.arange(n_rows)))[0]
 
 
-def _fingerprints(values: Floats) -> Array:
-    """64 bits for each row, the same for equal rows."""
-    prints = np.zeros(len(values), np.uint64)
-    for column in values.T:
-        prints ^= np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64)  # + 0.0 turns -0 into 0.
-        prints ^= prints >> np.uint64(32)
-        prints *= np.uint64(0x9E3779B97F4A7C15)
-        prints ^= prints >> np.uint64(29)
-    return prints
+def _patterns(values: Floats) -> Ints:
+    """A number for each row, the same for equal rows. A row is read only until it differs from all others."""
+    n_rows, n_columns = values.shape
+    patterns, rows, prints = np.arange(n_rows), np.arange(n_rows), np.zeros(n_rows, np.uint64)
+    start = 0
+    while start < n_columns and len(rows):
+        stop = min(n_columns, 2 * start + 2)
+        for column in values.T[start:stop]:
+            _mix_into(prints, column if len(rows) == n_rows else column[rows])
+        codes, firsts = number_keys(prints)
+        patterns[rows] = rows[firsts][codes]
+        has_twin = np.bincount(codes)[codes] > 1
+        rows, prints, start = rows[has_twin], prints[has_twin], stop
+    return patterns
+
+
+def _mix_into(prints: Array, column: Floats) -> None:
+    """Each row's 64-bit fingerprint takes in one more cell."""
+    prints ^= np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64)  # + 0.0 turns -0 into 0.
+    prints ^= prints >> np.uint64(32)
+    prints *= np.uint64(0x9E3779B97F4A7C15)
+    prints ^= prints >> np.uint64(29)
 
 
 def _targets_mostly_differ(patterns: Ints, target: Array) -> bool:
     """Copies have the same target; separate cases that look alike often don't."""
-    _, first_rows, pattern_of_row = np.unique(patterns, return_index=True, return_inverse=True)
+    pattern_of_row, first_rows = number_keys(patterns)
     dissenters = np.bincount(pattern_of_row, target != target[first_rows][pattern_of_row])
     return bool(np.mean(dissenters > 0) > 0.5)
 
@@ -58,4 +76,6 @@ def _chance_explains_twins(values: Floats, sizes: Ints) -> bool:
         ordered, cells = np.sort(column), column[sample]
         alike = np.searchsorted(ordered, cells, "right") - np.searchsorted(ordered, cells, "left")
         expected *= (alike - own) / (n_rows - own)
-    return bool(np.sum(own - 1) < _MORE_THAN_CHANCE * expected.sum())
+        if np.sum(own - 1) >= _MORE_THAN_CHANCE * expected.sum():
+            return False  # Further columns can only make twins rarer.
+    return True

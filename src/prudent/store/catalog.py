@@ -129,6 +129,7 @@ PARTS = {
     "Calibration": "stats.calibration",
     "Boxes": "learners.rectangles.boxes",
     "CategoryColumn": "tables.columns",
+    "Caveat": "auto.caveats",
     "ClassNet": "learners.bayes.discrete",
     "Constant": "learners.members",
     "Costs": "stats.costs",
