@@ -24,7 +24,7 @@ from prudent.learners.tasks import fit_in_threads
 from prudent.stats.estimates import Truth
 
 MOST_REPEATS = 5
-_MOST_MEMBERS = 120  # Each takes about 0.1 ms to predict one row.
+_MOST_MEMBERS = 200  # Each takes about 0.04 ms to predict one row.
 _LEAST_GAIN = 0.001  # Of the loss, for another repeat to follow.
 _SOLVED = 0.01  # Log losses are compared with this added, as gains far below it are no use to anyone.
 _PROMISING_WEIGHT, _PROMISING_LOSS, _HOPELESS_LOSS = 0.08, 1.03, 1.6

@@ -8,26 +8,25 @@ from scipy import linalg, optimize, special
 
 from prudent.auto.blend import Blend
 from prudent.core.arrays import Array, Floats, Ints
-from prudent.stats.estimates import Truth
+from prudent.stats.estimates import Truth, metrics_for
 
 # The prior, in units of one row's log-likelihood. It shares weight among candidates that do about as
 # well as each other, and holds the sum near 1, since each is calibrated already.
 _TOWARDS_SHARING = 5.0
 _TOWARDS_SUM_OF_ONE = 4.0
 _LEAST_SHARE = 0.02  # A smaller weight is not worth its models' size and time.
-_MOST_CELLS = 100_000  # Rows times classes.
-_MOST_CLASSES = 4
+_MOST_CELLS = 50_000  # Rows times wrong classes.
 _MOST_STEPS = 20
 
 
 class Weigher:
-    """Holds each candidate's scores on a sample of the rows, as an array of classes by rows by candidates."""
+    """Holds each candidate's scores on a sample of the rows, as an array of outputs by rows by candidates."""
 
     def __init__(self, predictions: Sequence[Floats], truth: Truth) -> None:
         self._predictions, self._truth = predictions, truth
-        n_shown = min(max(1, truth.n_classes), _MOST_CLASSES)
-        self._rows = rows = np.arange(0, len(truth.target), 1 + len(truth.target) * n_shown // _MOST_CELLS)
-        self._counts = truth.weights[rows] * truth.count(rows) / truth.weights[rows].sum()
+        self._rows, stands_for = _sample(predictions, truth)
+        rows = self._rows
+        self._counts = stands_for * truth.weights[rows] * truth.count() / truth.weights.sum()
         sample = np.stack([each[rows] for each in predictions], axis=2)
         self._centre = 0.0 if truth.n_classes else truth.mean(truth.target)
         if truth.n_classes:
@@ -104,14 +103,23 @@ class Weigher:
         return counts @ expected, squares - (expected.T * counts) @ expected
 
 
+def _sample(predictions: Sequence[Floats], truth: Truth) -> tuple[Ints, Floats]:
+    """Some rows, and how many each stands for. The hardest decide the weights, so they are all kept."""
+    n_rows, n_wanted = len(truth.target), _MOST_CELLS // max(1, truth.n_classes - 1)
+    if n_rows <= n_wanted:
+        return np.arange(n_rows), np.ones(n_rows)
+    row_losses = metrics_for(truth.n_classes)[0].row_losses
+    hardness = truth.weights * sum(row_losses(each, truth) for each in predictions)
+    is_hard = hardness > np.quantile(hardness, 1 - n_wanted / 2 / n_rows)
+    hard, easy = np.flatnonzero(is_hard), np.flatnonzero(~is_hard)
+    some_easy = easy[:: 1 + 2 * len(easy) // n_wanted]
+    return np.append(hard, some_easy), np.repeat([1, len(easy) / len(some_easy)], [len(hard), len(some_easy)])
+
+
 def _leads_of_rivals(logs: Floats, target: Ints) -> Floats:
-    """How far each wrong class is ahead of the true one. Only the likeliest few affect the loss."""
-    rows = np.arange(len(target))
-    leads = logs - logs[rows, target][:, None]
-    threat = leads.max(axis=2) + leads.mean(axis=2)
-    threat[rows, target] = -np.inf
-    rivals = np.argsort(-threat, axis=1, kind="stable")[:, : min(logs.shape[1], _MOST_CLASSES) - 1]
-    return leads[rows, rivals.T]
+    """How far each wrong class is ahead of the true one."""
+    rows, others = np.arange(len(target)), np.arange(logs.shape[1] - 1)[:, None]
+    return np.asarray(logs[rows, others + (others >= target)] - logs[rows, target])
 
 
 def _least_of_quadratic(hessian: Floats, linear: Floats) -> Floats:

@@ -1,0 +1,72 @@
+import datetime as dt
+
+import numpy as np
+import polars as pl
+import pytest
+
+import prudent
+
+
+def kinds(model):
+    return {finding.kind for finding in model.findings_}
+
+
+def visits(n_customers=60):
+    """Each customer's rows are alike and share a random label, so only a known customer can be predicted."""
+    rng = np.random.default_rng(0)
+    customer = np.repeat(np.arange(n_customers), 6)
+    x = rng.normal(size=(n_customers, 3))[customer] + rng.normal(0, 0.01, (len(customer), 3))
+    names = [f"Customer {number}" for number in customer]
+    return pl.DataFrame(x).with_columns(who=pl.Series(names), y=rng.integers(2, size=n_customers)[customer])
+
+
+def test_a_group_is_held_out_whole_however_its_name_is_typed():
+    retyped = pl.when(pl.int_range(pl.len()) % 6 == 0).then(pl.col("who").str.to_uppercase() + " ")
+    model = prudent.learn(visits().with_columns(who=retyped.otherwise("who")), "y", group="WHO")
+    error = model.estimates_["error"]
+    assert error.low < 0.5 < error.high
+    assert error.high - error.low > 0.2  # As wide as 60 cases make it, not 360.
+    assert "60 groups" in next(each.message for each in model.findings_ if each.kind == "grouped")
+    assert len(model.predict(visits().drop("who"))) == 360
+
+
+def drifting(n_rows=400):
+    """The level wanders, so neighbouring days predict each other far better than the past does the future."""
+    rng = np.random.default_rng(0)
+    days = [dt.date(2020, 1, 1) + dt.timedelta(day) for day in range(n_rows)]
+    level = np.cumsum(rng.normal(size=n_rows)) + 100 * (np.arange(n_rows) >= n_rows - 12)
+    return pl.DataFrame({"day": days, "x": rng.random(n_rows), "y": level})
+
+
+def test_time_scores_later_rows_and_the_model_learns_through_the_latest():
+    table = drifting()
+    shuffled = table.sample(fraction=1, shuffle=True, seed=0)
+    recipe = {"seed": 0, "folds": 4, "runs": [{"name": "Tree", "learner": "TreeRegressor"}]}
+    recipe["runs"][0] |= {"settings": {}, "forms": [], "max_rows": None, "repeat": 0, "most_stages": None}
+    forward = prudent.learn(shuffled, "y", time="day", recipe=recipe)
+    dealt = prudent.learn(shuffled, "y", recipe=recipe)
+    assert forward.estimates_["rmse"].value > 2 * dealt.estimates_["rmse"].value
+    assert "forward_in_time" in kinds(forward)
+    assert np.mean(forward.predict(table[-5:]) - forward.predict(table[-30:-25])) > 20
+
+
+def test_the_whole_search_runs_forward_in_time():
+    table = drifting()[:300].with_columns(y=10 * pl.col("x") + 0.01 * pl.col("y"))
+    model = prudent.learn(table, "y", time="day")
+    assert model.estimates_["rmse"].high < 0.5
+    assert model.predict(table[-20:]) == pytest.approx(table["y"][-20:], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "message"),
+    [
+        (["a"] * 30, {"group": "z"}, "no group is left"),
+        (["a", "b"] * 15, {"time": "z"}, "can't order the rows"),
+        ([5] * 30, {"time": "z"}, "same value"),
+        ([*range(29), None], {"time": "z"}, "no time"),
+        ([*range(30)], {"group": "y"}, "both the target and the group"),
+    ],
+)
+def test_a_column_that_cannot_group_or_order_is_named(column, options, message):
+    with pytest.raises(prudent.InputError, match=message):
+        prudent.learn({"x": np.arange(30) % 7, "z": column, "y": np.arange(30) % 2}, "y", **options)
