@@ -172,3 +172,11 @@ def test_compiling_is_not_charged_to_the_budget(monkeypatch):
 def test_bad_input_is_named(options, message):
     with pytest.raises(prudent.InputError, match=message):
         prudent.learn(**{"data": noisy_table(), "target": "sold"} | options)
+
+
+def test_one_blank_in_training_does_not_teach_what_a_blank_means():
+    kind = np.arange(300) % 2
+    size = 5.0 * kind + np.random.default_rng(0).normal(size=300)
+    size[1] = np.nan
+    model = prudent.learn({"size": size, "y": kind}, "y")
+    assert model.predict_proba({"size": [None]})[0] == pytest.approx([0.5, 0.5], abs=0.2)

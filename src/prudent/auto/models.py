@@ -25,7 +25,7 @@ from prudent.auto.search import Search
 from prudent.auto.sizing import fold_count
 from prudent.auto.structure import Structure
 from prudent.auto.verdict import verdict
-from prudent.core.arrays import Floats, Ints
+from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
@@ -40,6 +40,7 @@ from prudent.stats.intervals import Estimate
 from prudent.tables.blanks import Blanks
 
 _MANY_CLASSES = 100
+_BLANKS_TO_LEARN_FROM = 5
 _SEARCH_SHARE = 0.9  # Of the time left. The rest is for the estimates and the explanation.
 
 
@@ -167,7 +168,7 @@ class AutoLearner(Deciding):
         keep = column_names(self.keep, self.schema_.columns, "keep")
         self.schema_, training, findings = audit(self.schema_, training, keep)
         self.blanks_ = Blanks.learn(
-            training.values, training.n_levels, self.schema_.has_blanks, training.weights
+            training.values, training.n_levels, _often_blank(training), training.weights
         )
         self.findings_ += findings
         if training.n_classes:
@@ -238,6 +239,12 @@ def _require_enough_rows(training: Training) -> None:
             f"The target has {n_classes:,} classes in {n_rows:,} rows, so few of them can be learned. "
             "Merge them into fewer classes, or choose another target."
         )
+
+
+def _often_blank(training: Training) -> Array:
+    """A blank or two can't show what a blank means, so later ones are treated as if training had none."""
+    n_blanks = np.count_nonzero(np.isnan(training.values), axis=0)
+    return np.asarray(n_blanks >= min(_BLANKS_TO_LEARN_FROM, len(training.target) / 50))
 
 
 def _with_mean_weight_of_one(training: Training) -> Training:
