@@ -102,7 +102,8 @@ def test_predict_keeps_the_input_and_agrees_with_the_library(run, model, tmp_pat
     new.write_text("postcode,size,extra\n02139,1.500,a\n99999,-1.0,b\n10001,,c\n")
     status, out, err = run("predict", model, new)
     assert status == 0
-    assert out.startswith("postcode,size,extra,prediction,p_no,p_yes,warnings\n02139,1.500,a,yes,")
+    added = "prediction,p_no,p_yes,action,risk,risk_no,risk_yes,ask_for,ask_value,warnings"
+    assert out.startswith(f"postcode,size,extra,{added}\n02139,1.500,a,yes,")
     scored = pl.read_csv(io.StringIO(out))
     assert scored.select("p_no", "p_yes").to_numpy() == pytest.approx(prudent.load(model).predict_proba(new))
     assert scored["warnings"].is_not_null().to_list() == [False, True, False]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import prudent
-from prudent.cli import options, outputs
+from prudent.cli import costs, options, outputs
 from prudent.cli.text import say, sentence
 from prudent.core.errors import InputError
 
@@ -18,35 +18,50 @@ def predict(
         Path | None,
         Option(metavar="FILE", help="A .csv, .tsv, .parquet or .xlsx file. Printed if not given."),
     ] = None,
+    costs_file: costs.File = None,
+    reject_cost: costs.RejectCost = None,
+    utilities: costs.Utilities = False,
+    per: costs.Per = None,
+    base_rate: costs.BaseRate = None,
+    prices: Annotated[
+        str | None, Option(metavar="FILE", help="What a blank costs to find out, as rows of column,price.")
+    ] = None,
+    reasons: Annotated[
+        bool, Option("--reasons", help="Add the cells that most moved each decision.")
+    ] = False,
     sheet: options.Sheet = None,
     day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Predict for each row of a table.
+    """Predict and decide for each row of a table.
 
-    Writes the input's columns, then prediction, p_<class> for each class, and warnings.
+    Writes the input's columns, then prediction, p_<class> for each class, action, risk, risk_<action> for
+    each action, ask_for, ask_value and warnings. Costs that are not given are those of the model.
     """
-    from prudent.auto.scoring import score_file
-    from prudent.cli.rows import print_table
+    from prudent.auto.scoring import Scoring
+    from prudent.cli.rows import print_batches
     from prudent.core.kernels import when_compiling
-    from prudent.tables.files import check_writable_format, write_table
+    from prudent.decisions.decider import Decider
+    from prudent.tables.files import check_writable_format, write_batches
+    from prudent.tables.files.streaming import read_batches
 
     if out is not None:
         if as_json:
             raise InputError("--json prints the rows, so it can't go with --out. Redirect it to a file.")
         check_writable_format(out)
-        outputs.refuse_overwriting(out.expanduser(), model, data)
+        outputs.refuse_overwriting(out.expanduser(), model, data, *filter(None, [costs_file, prices]))
 
     with when_compiling(lambda: say("Compiling for this machine. It happens once.")):
-        frame, findings = score_file(
-            prudent.load(model), data, sheet=sheet, day_first=day_first, decimal=decimal, encoding=encoding
-        )
-    if out is None:
-        print_table(frame, as_json)
-    else:
-        write_table(frame, out)
-        say(f"Wrote {out}")
-    for finding in findings:
+        new_costs = costs.from_options(costs_file, utilities, per, base_rate, decimal)
+        decider = Decider(prudent.load(model), new_costs, reject_cost, prices, reasons, decimal)
+        with read_batches(data, sheet=sheet, encoding=encoding) as batches:
+            scoring = Scoring(decider, batches, day_first, decimal)
+            if out is None:
+                print_batches(scoring.frames(), as_json)
+            else:
+                write_batches(scoring.frames(), out)
+                say(f"Wrote {out}")
+    for finding in scoring.findings():
         say(sentence(finding))

@@ -42,11 +42,11 @@ class Decider:
         self.policy = grounds.policy(model, costs, reject_cost)
         self.market = Market(model, self.policy, prices, decimal)
         self.watch = Watch(model.schema_, grounds.profile)
-        self._model, self._reasons = model, reasons
+        self.model, self._reasons = model, reasons
 
     def decide(self, table: Table, n_wanted: int | None = None) -> Decided:
         """For the table's rows, or for its first `n_wanted`. The rest only show how its cells are written."""
-        model, wanted = self._model, slice(n_wanted)
+        model, wanted = self.model, slice(n_wanted)
         values, has_blanks = model.schema_.encode_noting_blanks(table)
         amounts = amounts_in(table, self.policy.costs, model.schema_)[wanted]
         unseen = model.schema_.unseen(table, values)
@@ -66,7 +66,7 @@ class Decider:
         """What each column is worth per case, on a sample of these rows."""
         if not table.n_rows:
             raise InputError("The value of a column is a mean over rows, but the table has none.")
-        model, rows = self._model, sample_of(n_wanted or table.n_rows)
+        model, rows = self.model, sample_of(n_wanted or table.n_rows)
         values = model.schema_.encode(table)[rows]
         amounts = amounts_in(table, self.policy.costs, model.schema_)[rows]
         return self.market.average_values(values, amounts)
@@ -76,7 +76,7 @@ class Decider:
         return self.watch.drift.findings()
 
     def _act(self, table: Table, values: Floats, has_blanks: bool, amounts: Floats) -> tuple[Floats, Columns]:
-        model, policy = self._model, self.policy
+        model, policy = self.model, self.policy
         if not isinstance(policy, QuantityPolicy):
             probabilities = self._probabilities(table, values, has_blanks)
             return probabilities, policy.columns(probabilities, amounts)
@@ -92,7 +92,7 @@ class Decider:
         return predicted, {"action": actions, "risk": risks * amounts}
 
     def _probabilities(self, table: Table, values: Floats, has_blanks: bool) -> Floats:
-        model = self._model
+        model = self.model
         if not hasattr(model, "predict_proba"):
             return np.asarray(np.eye(len(model.classes_))[model._winners(table)[: len(values)]])
         if type(model)._outputs is not Learner._outputs:  # It has a way of its own with blanks.

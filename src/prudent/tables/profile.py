@@ -41,6 +41,8 @@ class Profile:
         edges = np.reshape([edges_for(sample[:, at], n_levels[at]) for at in features], (-1, N_BINS - 1))
         bins, counts, _ = _binned(schema, features, edges, sample)
         is_number = n_levels[features] == 0
+        for at in np.flatnonzero(~is_number):
+            counts[at] += _if_left_out(values[:, features[at]], sample[:, features[at]])
         outliers = Outliers.learn(bins, is_number) if len(sample) >= FEWEST_ROWS else None
         margin = margin_for((values[:, at] for at in features[is_number]), len(values))
         return cls(edges, shares_of(counts), len(sample), margin, outliers)
@@ -80,6 +82,14 @@ def shares_of(counts: Floats | Ints) -> Floats:
     filled = counts[:, :N_BINS].sum(axis=1, keepdims=True)
     totals = np.where(np.arange(N_BINS + 1) == BLANK_BIN, counts.sum(axis=1, keepdims=True), filled)
     return np.asarray(counts / np.where(totals > 0, totals, 1))
+
+
+def _if_left_out(levels: Floats, sampled: Floats) -> Ints:
+    """A change to the counts. Left out, a category's only row would be unseen, and so blank (Good-Turing)."""
+    totals = np.bincount(levels[~np.isnan(levels)].astype(np.intp))
+    known = sampled[~np.isnan(sampled)].astype(np.intp)
+    lost = np.bincount(np.minimum(known[totals[known] == 1], N_BINS - 1), minlength=N_BINS)
+    return np.append(-lost, lost.sum())
 
 
 def _binned(schema: Schema, features: Ints, edges: Floats, values: Floats) -> Binned:

@@ -155,7 +155,8 @@ class Schema:
         rows = np.flatnonzero(far_outside(cells, low, high, margin))
         if feature.levels is not None or not len(rows):
             return {}
-        trained = f"{'far ' if margin else ''}outside the training range, {feature.show(low)} to {feature.show(high)}"
+        ends = f"{feature.show(low)} to {feature.show(high)}"
+        trained = f"{'far ' if margin else ''}outside the training range, {ends}"
         note = cache(lambda cell: f"{feature.name}: {feature.show(cell)} is {trained}")
         return dict(zip(rows.tolist(), map(note, cells[rows].tolist()), strict=True))
 

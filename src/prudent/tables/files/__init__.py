@@ -2,7 +2,7 @@
 
 from prudent.tables.files.cells import Cells
 from prudent.tables.files.reading import read_cells, read_table
-from prudent.tables.files.writing import check_writable_format, to_json, write_csv, write_table
+from prudent.tables.files.writing import check_writable_format, to_json, write_batches, write_csv, write_table
 
 __all__ = [
     "Cells",
@@ -10,6 +10,7 @@ __all__ = [
     "read_cells",
     "read_table",
     "to_json",
+    "write_batches",
     "write_csv",
     "write_table",
 ]

@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import polars as pl
@@ -18,6 +19,31 @@ class Cells:
     frame: pl.DataFrame
     findings: tuple[Finding, ...] = ()
     decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class Batches:
+    """`Cells`, some rows at a time. Each call of `frames` goes through the table again."""
+
+    frames: Callable[[], Iterator[pl.DataFrame]]
+    n_rows: int
+    findings: tuple[Finding, ...] = ()
+    decimal: str | None = None
+
+
+def rows_at(frames: Iterable[pl.DataFrame], step: int) -> pl.DataFrame:
+    """Every `step`-th row of the frames, as if they were one."""
+    taken, start = [], 0
+    for frame in frames:
+        some = frame.gather_every(step, -start % step)
+        taken.append(detached(some) if start else some)
+        start += frame.height
+    return pl.concat(taken)
+
+
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """A true copy. Text that is merely taken from a frame keeps all of that frame's buffers alive."""
+    return pl.read_ipc(rows.write_ipc(None).getvalue()) if rows.width else rows
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
-from prudent.tables.files.cells import Cells, counted
-from prudent.tables.files.decimal_mark import find_decimal_mark
+from prudent.tables.files.cells import Batches, Cells, counted
+from prudent.tables.files.decimal_mark import decimal_mark_of
 from prudent.tables.files.layout import Layout, find_layout
-from prudent.tables.files.quotes import standardise_quotes
+from prudent.tables.files.pieces import Piece, Pieces
+from prudent.tables.files.quotes import in_whole_rows
 
 # In a tie the earlier wins: cells often hold commas, and seldom tabs.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
@@ -20,20 +23,37 @@ _ONE_CELL = re.compile(r"-?[0-9.]+(,[0-9]+)?|[^,;\t|]*(, [^\d,;\t|]+)?")  # 12,5
 
 
 def read_delimited(text: str) -> Cells:
+    batches = delimited_batches(iter([text]), list)
+    return Cells(next(batches.frames()), batches.findings, batches.decimal)
+
+
+def delimited_batches(blocks: Iterator[str], keep: Callable[[Iterator[Piece]], Pieces]) -> Batches:
+    """The table in a text that comes in `blocks`. Its pieces are gone through several times, so are kept."""
+    text = next(blocks)
     if declared := re.match(r'"?sep=([\t;|,])"?\n', text):  # Excel's own hint.
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = _find_separator(text)
-    text = standardise_quotes(text if text.endswith("\n") else text + "\n", separator)
-    needs_trimming, data = _needs_trimming(text, separator), text.encode()
-    widths = _count_cells(data, separator)
-    grid = _parse(data, separator, widths)
-    if needs_trimming:
-        grid = _trim(grid)
-    layout = find_layout(grid)
-    frame = layout.cut(grid)
-    findings = (*_note_separator(separator, frame), *layout.findings, *_check_widths(grid, widths, layout))
-    return Cells(frame, findings, find_decimal_mark(frame, point_is_usual=separator == ","))
+    pieces = keep(_pieces(chain([text], blocks), separator))
+    layout = find_layout(pieces)
+    n_rows, about_widths = _check_widths(pieces, layout)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        return (frame for frame in map(layout.cut, pieces) if frame.height)
+
+    findings = (*_note_separator(separator, len(layout.names)), *layout.findings, *about_widths)
+    decimal = decimal_mark_of(frames(), n_rows, len(layout.names), point_is_usual=separator == ",")
+    return Batches(frames, n_rows, findings, decimal)
+
+
+def _pieces(blocks: Iterator[str], separator: str) -> Iterator[Piece]:
+    start = 0
+    for text in in_whole_rows(blocks, separator):
+        needs_trimming, data = _needs_trimming(text, separator), text.encode()
+        widths = _count_cells(data, separator)
+        grid = _parse(data, separator, widths)
+        yield Piece(_trim(grid) if needs_trimming else grid, start, widths)
+        start += grid.height
 
 
 def _find_separator(text: str) -> str:
@@ -85,27 +105,41 @@ def _trim(grid: pl.DataFrame) -> pl.DataFrame:
     return grid.select(trimmed.replace("", None))
 
 
-def _check_widths(grid: pl.DataFrame, widths: pl.Series, layout: Layout) -> list[Finding]:
-    """Refuse rows with cells beyond the header, and report those that end early."""
-    expected = widths[layout.header] if layout.header is not None else widths[layout.rows].mode().sort()[0]
-    beyond = [grid[name][layout.rows].is_not_null() for name in grid.columns[expected:]]
-    if beyond and (long := layout.rows.filter(pl.select(pl.any_horizontal(beyond)).to_series())).len():
-        raise InputError(
-            f"Row {long[0] + 1} of the file has {widths[long[0]]} cells, where {expected} are expected. "
-            "Put quotes around cells that hold the separator, or name every column."
-        )
-    needed = grid.columns.index(list(layout.names)[-1]) + 1
-    short = layout.rows.filter(widths[layout.rows] < needed)
-    if short.is_empty():
-        return []
+def _check_widths(pieces: Pieces, layout: Layout) -> tuple[int, list[Finding]]:
+    """Count the rows. Refuse those with cells beyond the header, and report those that end early."""
+    expected, n_rows, n_short, first_short = _expected_width(pieces, layout), 0, 0, 0
+    for piece in pieces:
+        grid, rows, widths = piece.grid, layout.rows(piece), piece.widths
+        beyond = [grid[name][rows].is_not_null() for name in grid.columns[expected:]]
+        if beyond and (long := rows.filter(pl.select(pl.any_horizontal(beyond)).to_series())).len():
+            raise InputError(
+                f"Row {piece.start + long[0] + 1} of the file has {widths[long[0]]} cells, "
+                f"where {expected} are expected. "
+                "Put quotes around cells that hold the separator, or name every column."
+            )
+        needed = grid.columns.index(list(layout.names)[-1]) + 1
+        short = rows.filter(widths[rows] < needed)
+        first_short = first_short or (len(short) and piece.start + short[0] + 1)
+        n_rows, n_short = n_rows + len(rows), n_short + len(short)
     message = (
-        f"Fewer than {needed} cells in {counted(len(short), 'row')}, first in row {short[0] + 1} "
+        f"Fewer than {needed} cells in {counted(n_short, 'row')}, first in row {first_short} "
         "of the file. Their last columns were taken as blank: check that no cell has moved left."
     )
-    return [Finding("short_rows", None, message)]
+    return n_rows, [Finding("short_rows", None, message)] if n_short else []
 
 
-def _note_separator(separator: str, frame: pl.DataFrame) -> list[Finding]:
-    if separator == "," or frame.width == 1:
+def _expected_width(pieces: Pieces, layout: Layout) -> int:
+    """The header's, or else the commonest."""
+    counts: Counter[int] = Counter()
+    for piece in pieces:
+        if layout.header is None:
+            counts.update(dict(piece.widths[layout.rows(piece)].value_counts().iter_rows()))
+        elif layout.header < piece.start + piece.grid.height:
+            return int(piece.widths[layout.header - piece.start])
+    return max(sorted(counts), key=counts.__getitem__)
+
+
+def _note_separator(separator: str, n_columns: int) -> list[Finding]:
+    if separator == "," or n_columns == 1:
         return []
     return [Finding("separator", None, f"Cells are separated by {_SEPARATORS[separator]}.")]

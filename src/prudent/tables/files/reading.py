@@ -96,11 +96,17 @@ def cells_in(data: bytes, sheet: str | int | None, encoding: str | None) -> Cell
     return Cells(cells.frame, about_encoding + cells.findings, cells.decimal)
 
 
-def _read_parquet(data: bytes) -> Cells:
+@contextmanager
+def reading_parquet() -> Iterator[None]:
     try:
-        frame = pl.read_parquet(data)
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"It is not a readable Parquet file ({one_line(error)}).") from error
+
+
+def _read_parquet(data: bytes) -> Cells:
+    with reading_parquet():
+        frame = pl.read_parquet(data)
     if frame.is_empty():
         raise InputError("It has no rows.")
     return Cells(frame, decimal=find_decimal_mark(frame, point_is_usual=True))

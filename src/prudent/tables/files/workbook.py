@@ -12,6 +12,7 @@ from prudent.core.findings import Finding
 from prudent.tables.files.cells import Cells, one_line
 from prudent.tables.files.decimal_mark import find_decimal_mark
 from prudent.tables.files.layout import Layout, find_layout
+from prudent.tables.files.pieces import Piece
 
 # How the reader spells a number, a date or a Boolean when asked for text.
 _NATIVE = r"^(-?[0-9]+(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.]*|true|false)$"
@@ -20,7 +21,7 @@ _NATIVE = r"^(-?[0-9]+(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.]*|true|fals
 def read_workbook(data: bytes, sheet: str | int | None) -> Cells:
     with _opened(data) as book:
         name, grid = _choose_sheet(book, sheet)
-        layout = find_layout(grid)
+        layout = find_layout([Piece(grid)])
         frame = _with_native_types(book, name, grid, layout)
     findings = layout.findings
     if sheet is None and len(book.sheet_names) > 1:
@@ -83,14 +84,15 @@ def _with_native_types(
     book: fastexcel.ExcelReader, sheet: str, grid: pl.DataFrame, layout: Layout
 ) -> pl.DataFrame:
     """The table, with its columns of numbers, dates and Booleans read again as such."""
-    text = layout.cut(grid)
+    text = layout.cut(piece := Piece(grid))
+    rows = layout.rows(piece)
     text.columns = list(layout.names)  # The grid's own names, as polars takes one like ^a$ for a pattern.
     positions = {name: grid.columns.index(name) for name in text.columns}
 
     def load(names: list[str], dtype: Literal["float"] | None = None) -> list[pl.Series]:
         if not names:
             return []
-        first, last = layout.rows[0], layout.rows[-1]
+        first, last = rows[0], rows[-1]
         wanted = {positions[name] for name in names}
         block = book.load_sheet(
             sheet,
@@ -101,7 +103,7 @@ def _with_native_types(
             schema_sample_rows=None,
             dtypes=dtype,
         ).to_polars()
-        return [column.alias(name) for name, column in zip(names, block[layout.rows - first], strict=True)]
+        return [column.alias(name) for name, column in zip(names, block[rows - first], strict=True)]
 
     native = {column.name: column.str.contains(_NATIVE) for column in text if column.count()}
     pure = [name for name, matches in native.items() if matches.all() and _is_one_kind(text[name])]

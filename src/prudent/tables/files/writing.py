@@ -3,7 +3,11 @@
 import gzip
 import io
 import os
-from collections.abc import Callable
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
@@ -12,6 +16,7 @@ import polars.selectors as cs
 
 from prudent.core.errors import InputError
 from prudent.core.output import replacing
+from prudent.tables.files.cells import one_line
 
 _FORMULA_START = r"^\s*[-=+@]"
 _SIGNED_NUMBER = r"^\s*[-+]\p{Sc}?[.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+)?[%\p{Sc}]?$"
@@ -23,13 +28,18 @@ _SHEET_DIGITS = 15
 
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write `frame` in the format that the extension names. A failure leaves what was at `path`."""
+    write_batches([frame], path)
+
+
+def write_batches(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """`write_table` for frames with the same columns. Only a workbook needs them all in memory."""
     write = _writer_for(path)
     with replacing(path) as file:
         if Path(path).suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
-                packed.write(_in_memory(write, frame))
+                write(iter(frames), packed)
         else:
-            file.write(_in_memory(write, frame))
+            write(iter(frames), file)
 
 
 def check_writable_format(path: str | os.PathLike[str]) -> None:
@@ -37,13 +47,15 @@ def check_writable_format(path: str | os.PathLike[str]) -> None:
     _writer_for(path)
 
 
-def write_csv(frame: pl.DataFrame, stream: IO[str] | IO[bytes], separator: str = ",") -> None:
+def write_csv(
+    frame: pl.DataFrame, stream: IO[str] | IO[bytes], separator: str = ",", with_header: bool = True
+) -> None:
     """Write CSV to an open stream. Text that would start a formula gets an apostrophe before it."""
     header = _guard(pl.lit(pl.Series(frame.columns, dtype=pl.String)))
     names = pl.DataFrame([tuple(pl.select(header).to_series())], orient="row")
     body = _flatten(frame).with_columns(_guard(_TEXT.cast(pl.String)).name.keep())
     target: Any = stream
-    for part in (names, *body.iter_slices(100_000)):
+    for part in (*[names] * with_header, *body.iter_slices(100_000)):
         text = part.write_csv(include_header=False, separator=separator)
         target.write(text.encode() if isinstance(stream, io.BufferedIOBase | io.RawIOBase) else text)
 
@@ -74,6 +86,36 @@ def _in_memory(write: Callable[[pl.DataFrame, BinaryIO], None], frame: pl.DataFr
     buffer = io.BytesIO()
     write(frame, buffer)
     return buffer.getvalue()
+
+
+def _write_delimited(frames: Iterator[pl.DataFrame], file: Any, separator: str = ",") -> None:
+    for number, frame in enumerate(frames):
+        write_csv(frame, file, separator, with_header=number == 0)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: Any) -> None:
+    first, second = next(frames), next(frames, None)
+    if second is None:
+        file.write(_in_memory(pl.DataFrame.write_parquet, first))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        parts, whole = list[Path](), Path(folder, "whole")
+        for frame in chain([first, second], frames):
+            parts.append(Path(folder, str(len(parts))))
+            parts[-1].write_bytes(_in_memory(pl.DataFrame.write_parquet, frame))
+        try:
+            pl.scan_parquet(parts, glob=False).sink_parquet(whole, row_group_size=max(first.height, 1024))
+        except pl.exceptions.PolarsError as error:
+            raise OSError(one_line(error)) from error
+        with whole.open("rb") as written:
+            shutil.copyfileobj(written, file)
+
+
+def _write_sheet(frames: Iterator[pl.DataFrame], file: Any) -> None:
+    whole = next(frames)
+    while whole.height <= _SHEET_ROWS and (frame := next(frames, None)) is not None:
+        whole = whole.vstack(frame)
+    file.write(_in_memory(_write_workbook, whole))
 
 
 def _write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
@@ -114,17 +156,17 @@ def _temporal_format(dtype: pl.DataType) -> str:
     return next((shown_as for kind, shown_as in formats.items() if dtype == kind), "")
 
 
-_WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
-    "": write_csv,
-    ".csv": write_csv,
-    ".txt": write_csv,
-    ".tsv": lambda frame, file: write_csv(frame, file, "\t"),
-    ".parquet": pl.DataFrame.write_parquet,
-    ".xlsx": _write_workbook,
+_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Any], None]] = {
+    "": _write_delimited,
+    ".csv": _write_delimited,
+    ".txt": _write_delimited,
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".parquet": _write_parquet,
+    ".xlsx": _write_sheet,
 }
 
 
-def _writer_for(path: str | os.PathLike[str]) -> Callable[[pl.DataFrame, BinaryIO], None]:
+def _writer_for(path: str | os.PathLike[str]) -> Callable[[Iterator[pl.DataFrame], Any], None]:
     extension = Path(Path(path).name.lower().removesuffix(".gz")).suffix
     if extension not in _WRITERS:
         raise InputError(f"Can't write {path}: end its name in .csv, .tsv, .parquet, .xlsx or .csv.gz.")

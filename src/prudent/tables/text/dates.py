@@ -87,6 +87,15 @@ class DateFormat:
             dates = self._with_times(dates, readings, cells)
         return spread(dates, spellings, cells)
 
+    def witness(self, cells: pl.Series) -> str | None:
+        """A cell that shows whether its column has the day first, if there is one."""
+        spellings = spellings_of(cells.filter(~cells.str.contains("^[0-9]{4}")), self.strays)
+        if spellings.is_empty():
+            return None
+        readings = _read_both_ways(spellings)
+        telling = spellings.filter(readings["day_first"].is_null() != readings["month_first"].is_null())
+        return str(telling[0]) if len(telling) else None
+
     def _parse_usual(self, spellings: pl.Series, day_first: bool | None) -> pl.Series | None:
         """A shortcut, many times quicker, for cells that are all ISO dates or all fit the known order."""
         day_first = self.day_first if day_first is None else day_first

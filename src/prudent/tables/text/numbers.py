@@ -70,6 +70,17 @@ class NumberFormat:
         mark = _mark_shown(readings, cells) or self._mark_assumed(readings, cells, decimal)
         return spread(_to_numbers(readings[mark or "."]), spellings, cells)
 
+    def witness(self, cells: pl.Series) -> str | None:
+        """A cell that shows its column's decimal mark, if there is one."""
+        marked = cells.filter(cells.str.contains("[0-9][.,]|[.,][0-9]") & ~cells.str.contains(_EITHER_WAY))
+        for some in (marked.head(16), marked) if len(marked) else ():
+            readings = _read_both_ways(spellings_of(some, self.strays))
+            if len(
+                telling := readings["spelling"].filter(readings["."].is_null() != readings[","].is_null())
+            ):
+                return str(telling[0])
+        return None
+
     def _mark_assumed(self, readings: pl.DataFrame, cells: pl.Series, decimal: str | None) -> str | None:
         if (self.decimal, decimal) == (",", "."):
             # A file may be taken to use points merely because commas separate its cells.
