@@ -47,7 +47,7 @@ def generated(seed):
 
 @pytest.fixture(params=["dense", "sparse"])
 def either_layout(request, monkeypatch):
-    monkeypatch.setattr(database, "_DENSE", {"dense": 0, "sparse": 2}[request.param])
+    monkeypatch.setattr(database, "_suits_long_bit_sets", lambda *_: request.param == "dense")
 
 
 @pytest.mark.usefixtures("either_layout")

@@ -336,14 +336,22 @@ def test_any_name_survives():
         "".join("ab é🙂\n,\0"[code] for code in rng.integers(0, 8, rng.integers(1, 30))) for _ in range(3000)
     ]
     baskets = [[names[code] for code in rng.integers(0, 3000, rng.integers(0, 9))] for _ in range(2000)]
-    for more in [], [["a\x1fb", "c\x1ed"]]:
+    for more in [], [["ab", "\u6261"]], [["a", np.str_("b")]]:
         assert list(prudent.read_baskets(baskets + more)) == [
             list(dict.fromkeys(one)) for one in baskets + more
         ]
 
 
+def test_any_name_survives_a_file(read):
+    rng = np.random.default_rng(0)
+    names = [f"{'é' * (number % 19)}{number}" for number in range(3000)]
+    baskets = [[names[code] for code in rng.permutation(3000)[: rng.integers(1, 30)]] for _ in range(1000)]
+    assert list(read(as_text(baskets))) == baskets
+
+
 def test_numbers_stay_numbers():
     assert list(prudent.read_baskets([[2**60 + 1, -5], [2**60]])) == [[2**60 + 1, -5], [2**60]]
+    assert list(prudent.read_baskets([(-1, -2), (2**63,)])) == [["-1", "-2"], [str(2**63)]]
     assert list(prudent.read_baskets([[1.0, float("nan")], [2, None]])) == [[1], [2]]
     assert list(prudent.read_baskets([[1, "1", "a"], [2**70]])) == [["1", "a"], [str(2**70)]]
 

@@ -13,8 +13,6 @@ from prudent.associations.bitsets import add_member, width_for
 from prudent.core.arrays import Array, Ints, aligned
 from prudent.core.kernels import kernel, signed, unsigned
 
-_DENSE = 1 / 8
-
 
 class Lists(NamedTuple):
     """List i is members[starts[i] : starts[i + 1]]."""
@@ -34,13 +32,13 @@ class Database(NamedTuple):
     contents: Lists  # The items of each basket, commonest first.
 
 
-def lay_out(baskets: Baskets, ranked: Ints) -> Database:
+def lay_out(baskets: Baskets, ranked: Ints, min_count: int) -> Database:
     """The database of the items whose codes are `ranked`."""
     counts, n_baskets = baskets.counts[ranked], len(baskets)
     rank_of = np.full(len(baskets.items), LEFT_OUT)
     rank_of[ranked] = np.arange(len(ranked))
     bought = Lists(baskets.starts, baskets.codes)
-    if counts.sum() >= _DENSE * n_baskets * len(ranked):
+    if _suits_long_bit_sets(counts, n_baskets, min_count):
         width, unused = width_for(n_baskets), Lists(counts[:0], baskets.codes[:0])
         columns = aligned(((len(ranked) + 1) * width,), np.int64)
         columns.fill(0)
@@ -50,6 +48,12 @@ def lay_out(baskets: Baskets, ranked: Ints) -> Database:
     sizes = np.bincount(holders.members, minlength=n_baskets)
     contents = transposed(holders, np.arange(n_baskets), sizes)
     return Database(counts, False, width_for(int(counts[0])), counts[:0], holders, contents)
+
+
+def _suits_long_bit_sets(counts: Ints, n_baskets: int, min_count: int) -> bool:
+    """Whether items are dense; or no cover will be nearly empty, and trying all pairs is cheaper than lists."""
+    mean_size, n_items = int(counts.sum()) / n_baskets, len(counts)
+    return 8 * mean_size >= n_items or (256 * min_count >= n_baskets and n_items**2 <= 2**14 * mean_size)
 
 
 def transposed(lists: Lists, renumbered: Ints, lengths: Ints) -> Lists:

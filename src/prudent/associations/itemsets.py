@@ -99,16 +99,12 @@ def _commonest(baskets: Baskets, goal: Goal, n_wanted: int, n_threads: int) -> I
 def _as_frame(baskets: Baskets, found: Itemsets, n_threads: int) -> pl.DataFrame:
     names = name_series(names_of(baskets, found), baskets)
 
-    def in_order(level: Level) -> tuple[pl.Series, Array]:
-        shortfall = (len(baskets) - level.counts).astype(np.min_scalar_type(len(baskets)))
-        order = shortfall.argsort(stable=True)
-        return as_lists(level.members.take(order, axis=0), names), level.counts.take(order)
-
     levels = found.levels or [Level(np.empty((0, 1), np.int32), np.empty(0, np.int32))]
-    parts = map_in_threads(in_order, levels, n_threads if found.total >= _FEWEST_FOR_THREADS else 1)
-    items, counts = parts[0][0], np.concatenate([counts for _, counts in parts], dtype=np.int64)
-    for more, _ in parts[1:]:
+    n_threads = n_threads if found.total >= _FEWEST_FOR_THREADS else 1
+    items, *longer = map_in_threads(lambda level: as_lists(level.members, names), levels, n_threads)
+    for more in longer:
         items.append(more)
+    counts = np.concatenate([level.counts for level in levels], dtype=np.int64)
     return pl.DataFrame({"items": items, "count": counts, "support": counts / len(baskets)})
 
 
@@ -118,8 +114,8 @@ def name_series(names: list[Item], baskets: Baskets) -> pl.Series:
 
 
 def as_lists(members: Array, names: pl.Series) -> pl.Series:
-    """Each row of positions as a sorted list of names. Sorts `members` in place."""
+    """Each row of positions as a list of names."""
     if not len(members):
         return pl.Series(dtype=pl.List(names.dtype))
-    members.sort(axis=1)
-    return names.gather(members.ravel().view(np.uint32)).reshape(members.shape).cast(pl.List(names.dtype))
+    positions = pl.Series(members.ravel().view(np.uint32))  # Indexing with these is quicker than `gather`.
+    return names[positions].reshape(members.shape).cast(pl.List(names.dtype))

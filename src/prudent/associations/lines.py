@@ -77,11 +77,11 @@ def from_text(text: str, separator: str) -> Baskets:
         return from_rows((items_in(line.strip(), separator) for line in io.StringIO(text)), how)
     if '"' in text:
         return from_rows(_rows(text, separator), how)
-    return _tidied(split_text(text.removesuffix("\n"), separator, "\n")[0]).read_as("lines", how)
+    return _tidied(split_text(text.removesuffix("\n"), separator, "\n")).read_as("lines", how)
 
 
 def from_rows(rows: Iterable[Iterable[str]], how: str) -> Baskets:
-    return _tidied(split_text("\x1e".join(map("\x1f".join, rows)), "\x1f", "\x1e")[0]).read_as("lines", how)
+    return _tidied(split_text("\x1e".join(map("\x1f".join, rows)), "\x1f", "\x1e")).read_as("lines", how)
 
 
 def items_in(text: str, separator: str) -> list[str]:

@@ -1,41 +1,31 @@
 """Baskets from Python's lists, and from matrices."""
 
-import functools
-import operator
-import struct
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from prudent.associations.baskets import Baskets, Item, collect, starts_of
-from prudent.associations.tokens import split_text
+from prudent.associations.objects import from_plain_lists
 from prudent.core.arrays import Array
 from prudent.core.errors import InputError
-from prudent.tables.distinct import number_keys
 from prudent.tables.raw import Coded, code_objects
-
-_BETWEEN_ITEMS, _BETWEEN_BASKETS = "\x1f", "\x1e"
 
 
 def from_lists(baskets: Iterable[Any]) -> Baskets:
     """Names are taken as they are. None, NaN and empty text are not items."""
-    lists = baskets if isinstance(baskets, list) else list(baskets)
-    if not set(map(type, lists)) <= {list, tuple, set, frozenset}:
-        lists = [_as_list(basket, position) for position, basket in enumerate(lists)]
+    lists = baskets if type(baskets) is list else list(baskets)
     if not lists:
         raise InputError("There are no baskets.")
-    with suppress(TypeError):  # Joining text is several times quicker than looking each item up.
-        text = _BETWEEN_BASKETS.join(map(_BETWEEN_ITEMS.join, lists))
-        joined, n_written = split_text(text, _BETWEEN_ITEMS, _BETWEEN_BASKETS)
-        if (len(joined), n_written) == (len(lists), sum(map(len, lists))):  # No name held a separator.
-            return joined
-    starts = starts_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-    flat: list[Any] = functools.reduce(operator.iadd, lists, [])
-    with suppress(struct.error):
-        return _from_integers(starts, np.frombuffer(struct.Struct(f"{len(flat)}q").pack(*flat), np.int64))
-    return collect(starts, *as_items(code_objects(flat)))
+    plain = from_plain_lists(lists)
+    if plain is None:
+        lists = [_as_list(basket, position) for position, basket in enumerate(lists)]
+        plain = from_plain_lists(lists)
+    if plain is None:
+        starts = starts_of(np.fromiter(map(len, lists), np.int64, len(lists)))
+        return collect(starts, *as_items(code_objects(list(chain.from_iterable(lists)))))
+    return plain.without(np.array([item == "" for item in plain.items])) if "" in plain.items else plain
 
 
 def as_items(coded: Coded) -> tuple[Array, list[Item]]:
@@ -60,14 +50,9 @@ def from_matrix(matrix: Any) -> Baskets:
     return baskets.read_as("one-hot", "a row is a basket, and items are the numbers of the columns")
 
 
-def _from_integers(starts: Array, items: Array) -> Baskets:
-    if (largest := int(items.view(np.uint64).max(initial=0))) <= len(items):  # They can be their own codes.
-        return collect(starts, items.astype(np.int32), range(largest + 1))
-    codes, first_places = number_keys(items.view(np.uint64))
-    return collect(starts, codes, items[first_places].tolist())
-
-
-def _as_list(basket: Any, position: int) -> Any:
+def _as_list(basket: Any, position: int) -> list[Any]:
+    if type(basket) is list:
+        return basket
     if basket is None:
         return []
     if isinstance(basket, Mapping):  # From item to quantity.
@@ -78,7 +63,7 @@ def _as_list(basket: Any, position: int) -> Any:
             "Give a list of lists, such as [['tea', 'milk'], ['bread']]."
         )
     if isinstance(basket, np.ndarray):
-        return basket.ravel().tolist()
+        return list(basket.ravel().tolist())
     return list(basket)
 
 

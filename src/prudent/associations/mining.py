@@ -49,9 +49,9 @@ def mine(
     codes = np.array(sorted(frequent.tolist(), key=baskets.items.__getitem__))
     ranked = np.argsort(-baskets.counts[codes], stable=True)
     longest = min(int(np.diff(baskets.starts).max()), len(codes))
-    job = _Job(lay_out(baskets, codes[ranked]), goal, longest, most)
-    pieces = job.run(n_threads)
-    return Itemsets(codes, expand(pieces, np.rint(job.by_length).astype(np.int64), ranked.astype(np.int32)))
+    job = _Job(lay_out(baskets, codes[ranked], goal.min_count), goal, longest, most)
+    records = np.concatenate(job.run(n_threads))
+    return Itemsets(codes, expand(records, np.rint(job.by_length).astype(np.int64), ranked))
 
 
 def names_of(baskets: Baskets, itemsets: Itemsets) -> list[Item]:
@@ -122,5 +122,6 @@ class _Job:
             columns=data.columns if data.is_dense else aligned((most_words,), np.int64),
             items=np.arange(n_items + 1),
             tallies=np.zeros(n_items, np.int64),
+            pairs=np.empty(len(data.contents.members), np.int64),
             touched=np.empty(n_items, np.int64),
         )

@@ -29,6 +29,7 @@ from prudent.tables.series import library_of
 from prudent.tables.sources import Table, as_table
 from prudent.tables.text.numbers import check_decimal
 
+_GRID_ROWS = 30
 _PLACEHOLDERS = {"none", "null", "nan", "na", "n/a", "?", "-"}
 
 
@@ -188,14 +189,14 @@ def _are_lists(source: Any) -> bool:
 def _is_grid(rows: Any) -> bool:
     """Whether rows of one length are flags or quantities. Baskets of numbered items seldom repeat a 0."""
     if isinstance(rows, np.ndarray):
-        return rows.dtype.kind == "b" or _is_grid(rows[:SAMPLE_ROWS].tolist())
+        return rows.dtype.kind == "b" or _is_grid(rows[:_GRID_ROWS].tolist())
     if not rows or not _are_lists(rows[0]) or isinstance(next(iter(rows[0]), ""), str):
         return False
-    sample = rows[:SAMPLE_ROWS]
+    sample = rows[:_GRID_ROWS]
     if not all(_are_lists(row) and len(row) == len(rows[0]) for row in sample):
         return False
     cells = [cell for row in sample for cell in row]
-    if not all(isinstance(cell, int | float | np.number | np.bool_) for cell in cells):
+    if not all(issubclass(kind, int | float | np.number | np.bool_) for kind in set(map(type, cells))):
         return False
     are_flags = set(cells) <= {0, 1} and any(len(set(row)) < len(row) for row in sample)
     return are_flags or cells.count(0) > len(sample)

@@ -7,7 +7,11 @@ import numpy as np
 from prudent.associations.baskets import starts_of
 from prudent.associations.search import COUNT, HEADER, N_OPTIONAL, N_REQUIRED
 from prudent.core.arrays import Array, Floats, Ints
-from prudent.core.kernels import kernel, unsigned
+from prudent.core.intrinsics import prefetch
+from prudent.core.kernels import inline, kernel, signed, unsigned
+from prudent.core.sorting import PADDING, sort_distinct
+
+_AHEAD = 8
 
 
 class Level(NamedTuple):
@@ -33,59 +37,102 @@ def tally(records: Array, by_length: Floats) -> None:
         start += HEADER + n_required + n_optional
 
 
-def expand(pieces: list[Array], by_length: Ints, item_of_rank: Array) -> list[Level]:
-    """The itemsets of each length that has any, in the order of their records."""
+class _Output(NamedTuple):
+    """Itemsets of all lengths, and where the next of each length goes."""
+
+    counts: Array
+    members: Array
+    next_row: Ints
+    next_cell: Ints
+
+
+def expand(records: Array, by_length: Ints, item_of_rank: Ints) -> list[Level]:
+    """The itemsets of each length that has any: commonest first, each with its items in order."""
     lengths = np.arange(len(by_length))
     rows, cells = starts_of(by_length), starts_of(by_length * lengths)
-    counts, members = np.empty(rows[-1], np.int32), np.empty(cells[-1], np.int32)
-    next_row, next_cell, (itemset, chosen) = (
-        rows[:-1].copy(),
-        cells[:-1].copy(),
-        np.empty((2, len(lengths)), np.int64),
+    output = _Output(
+        np.empty(rows[-1], np.int32), np.empty(cells[-1], np.int32), rows[:-1].copy(), cells[:-1].copy()
     )
-    for records in pieces:
-        _expand(records, item_of_rank, next_row, next_cell, counts, members, itemset, chosen)
+    scratch = np.empty((2, len(lengths) + PADDING), np.int64)
+    _expand(records, _commonest_first(records), item_of_rank, output, scratch[0], scratch[1])
     return [
         Level(
-            members[cells[length] : cells[length + 1]].reshape(-1, length),
-            counts[rows[length] : rows[length + 1]],
+            output.members[cells[length] : cells[length + 1]].reshape(-1, length),
+            output.counts[rows[length] : rows[length + 1]],
         )
-        for length in np.flatnonzero(by_length)
+        for length in np.flatnonzero(by_length).tolist()
     ]
+
+
+def _commonest_first(records: Array) -> Ints:
+    """Where the records start."""
+    keys = np.empty(len(records) // HEADER, np.int64)
+    keys = keys[: _list_records(records, keys)]
+    keys.sort()
+    return keys & 2**32 - 1
+
+
+@kernel
+def _list_records(records: Array, keys: Ints) -> int:
+    start = n_records = 0
+    while start < len(records):
+        keys[n_records] = -records[start + COUNT] << 32 | start
+        start += HEADER + records[start + N_REQUIRED] + records[start + N_OPTIONAL]
+        n_records += 1
+    return n_records
 
 
 @kernel
 def _expand(
-    records: Array,
-    item_of_rank: Array,
-    next_row: Ints,
-    next_cell: Ints,
-    counts: Array,
-    members: Array,
-    itemset: Ints,
-    chosen: Ints,
+    records: Array, starts: Ints, item_of_rank: Ints, output: _Output, scratch: Ints, ordered: Ints
 ) -> None:
-    start = 0
-    while start < len(records):
-        count, n_required = records[start + COUNT], records[start + N_REQUIRED]
-        optional = start + HEADER + n_required
-        stop = optional + records[start + N_OPTIONAL]
-        for position in range(n_required):
-            itemset[unsigned(position)] = item_of_rank[unsigned(records[unsigned(start + HEADER + position)])]
-        length = n_required
-        while True:
-            counts[next_row[length]], cell = count, next_cell[length]
-            for position in range(length):
-                members[unsigned(cell + position)] = itemset[unsigned(position)]
-            next_row[length] += 1
-            next_cell[length] += length
-            # The next choice adds the next optional item, after giving up the last ones where that can't be.
-            while length > n_required and (optional == stop or length == len(next_row) - 1):
-                length -= 1
-                optional = chosen[length] + 1
-            if optional == stop or length == len(next_row) - 1:
-                break
-            itemset[length], chosen[length] = item_of_rank[records[optional]], optional
+    for record in range(len(starts)):
+        prefetch(records, starts[min(record + _AHEAD, len(starts) - 1)])
+        start = starts[record]
+        count, length = records[start + COUNT], records[start + N_REQUIRED]
+        for position in range(length):
+            scratch[unsigned(position)] = item_of_rank[unsigned(records[unsigned(start + HEADER + position)])]
+        sort_distinct(scratch, length, ordered)
+        cell = _add_row(output, length, count)
+        for position in range(length):
+            output.members[unsigned(cell + position)] = ordered[unsigned(position)]
+        _add_choices(records, start, item_of_rank, output, scratch)
+
+
+@inline
+def _add_choices(records: Array, start: int, item_of_rank: Ints, output: _Output, chosen: Ints) -> None:
+    """Go through the choices of optional items depth first, so that each is the last shorter row and one item."""
+    length = n_required = signed(records[start + N_REQUIRED])
+    optional = start + HEADER + n_required
+    stop, longest = optional + records[start + N_OPTIONAL], len(output.next_row) - 1
+    while True:
+        if optional < stop and length < longest:
+            chosen[length] = optional
+            shorter = output.next_cell[length] - length
             length += 1
+            cell = _add_row(output, length, records[start + COUNT])
+            _insert(output.members, shorter, cell, length, item_of_rank[records[optional]])
             optional += 1
-        start = stop
+        elif length > n_required:
+            length -= 1
+            optional = chosen[length] + 1
+        else:
+            return
+
+
+@inline
+def _add_row(output: _Output, length: int, count: int) -> int:
+    cell = output.next_cell[length]
+    output.counts[output.next_row[length]] = count
+    output.next_row[length] += 1
+    output.next_cell[length] += length
+    return int(cell)
+
+
+@inline
+def _insert(members: Array, source: int, target: int, length: int, item: int) -> None:
+    """Copy a sorted row and add an item, carrying the larger of each pair along."""
+    for position in range(length - 1):
+        other = members[unsigned(source + position)]
+        members[unsigned(target + position)], item = min(item, other), max(item, other)
+    members[unsigned(target + length - 1)] = item

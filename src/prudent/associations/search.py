@@ -30,6 +30,7 @@ COUNT, N_REQUIRED, N_OPTIONAL, HEADER = range(4)
 
 _COLUMN = 2**32 - 1  # A candidate is count << 32 | column, so that candidates sort by count.
 _WORK_PER_STEP = 16  # What counting costs beside its words.
+_WORK_PER_HOLDER = 256
 
 
 class Goal(NamedTuple):
@@ -50,6 +51,7 @@ class Stack(NamedTuple):
     items: Ints  # ...and the rank of that item.
     tallies: Ints
     touched: Ints
+    pairs: Ints
 
 
 @kernel
@@ -90,7 +92,7 @@ def _open_root(data: Database, goal: Goal, stack: Stack) -> int:
             stack.candidates[n_columns - 1 - column] = column
     else:
         n_columns, width = project(
-            data, root, goal.min_count, stack.tallies, stack.touched, stack.items, stack.columns
+            data, root, goal.min_count, stack.tallies, stack.touched, stack.pairs, stack.items, stack.columns
         )
         own = 0
         for column in range(n_columns):
@@ -104,7 +106,7 @@ def _open_root(data: Database, goal: Goal, stack: Stack) -> int:
         0,
     )
     fill(stack.covers, 0, width, -1)
-    return int(16 * _WORK_PER_STEP * data.counts[root])
+    return 0 if data.is_dense else int(_WORK_PER_HOLDER * data.counts[root])
 
 
 @inline
