@@ -127,6 +127,20 @@ def test_sixty_items_in_every_basket():
         prudent.association_rules(baskets, min_support=0.1)
 
 
+def test_a_sample_refuses_only_what_the_whole_would(monkeypatch):
+    held = np.random.default_rng(0).random((60_000, 12)) < 0.7
+    baskets, sizes, lay_out = prudent.read_baskets(held), [], mining.lay_out
+    n_itemsets = len(prudent.frequent_itemsets(baskets, 0.1))
+    monkeypatch.setattr(
+        mining, "lay_out", lambda some, *rest: sizes.append(len(some)) or lay_out(some, *rest)
+    )
+    monkeypatch.setattr(mining, "MOST_CELLS", 6 * n_itemsets)
+    assert len(prudent.frequent_itemsets(baskets, 0.1)) == n_itemsets
+    with pytest.raises(prudent.InputError, match="too many itemsets"):
+        prudent.frequent_itemsets(baskets, 0.02)
+    assert [size == 60_000 for size in sizes] == [False, True, False]
+
+
 def test_no_itemsets_is_an_empty_frame_of_the_same_types():
     schema = {"items": pl.List(pl.String), "count": pl.Int64, "support": pl.Float64}
     assert prudent.frequent_itemsets([["a"], ["b"]], 0.5).schema == schema

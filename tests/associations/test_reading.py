@@ -12,6 +12,7 @@ import xlsxwriter
 from scipy import sparse
 
 import prudent
+from prudent.associations import pieces
 
 NAMES = [
     "whole milk",
@@ -163,6 +164,30 @@ def test_a_whole_basket_in_one_cell(read, write):
 
 def test_lines_as_python_prints_them(read):
     assert same(read("\n".join(map(str, shop(NAMES)))), shop(NAMES))
+
+
+@pytest.mark.parametrize("saved", ["clean", "Windows", "gzip", "title", "UTF-16"])
+@pytest.mark.parametrize("form", ["lines", "long, no header", "till", "one-hot"])
+def test_a_large_file_is_read_in_pieces(read, monkeypatch, form, saved):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 4000)
+    monkeypatch.setattr(pieces, "_TOP_CHARACTERS", 1000)
+    baskets = shop(NAMES, 400)
+    assert same(read(SAVED[saved](LAYOUTS[form][1](baskets, NAMES))), baskets)
+
+
+@pytest.mark.parametrize(("form", "fault"), [("lines", 'tea,"jam\ntea,jam\n'), ("long", "1,tea,jam\n")])
+def test_a_fault_in_a_later_piece_is_found_by_its_line(read, monkeypatch, form, fault):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 2000)
+    monkeypatch.setattr(pieces, "_TOP_CHARACTERS", 500)
+    rows = LAYOUTS[form][1](shop(WORDS, 400), WORDS)
+    with pytest.raises(prudent.InputError, match=f"(line|row) {len(rows) + 1} "):
+        read(as_text(rows) + fault)
+
+
+def test_records_and_dictionaries_of_columns():
+    records = [{"order": order, "item": item} for order, item in long_rows(shop(NAMES))]
+    assert same(prudent.read_baskets(records), shop(NAMES))
+    assert same(prudent.read_baskets(pl.DataFrame(records).to_dict(as_series=False)), shop(NAMES))
 
 
 def test_totals_and_comments_around_lines(read):

@@ -69,6 +69,13 @@ class Baskets(Sequence[list[Item]]):
         said = Finding("layout", None, f"Layout {layout!r}: {description}.")
         return replace(self, layout=layout, findings=(said, *self.findings))
 
+    def take(self, rows: Ints) -> "Baskets":
+        sizes = np.diff(self.starts)[rows]
+        starts = starts_of(sizes)
+        positions = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], sizes)
+        codes = self.codes[positions]
+        return Baskets(starts, codes, self.items, np.bincount(codes, minlength=len(self.items)))
+
     def without(self, unwanted: Array) -> Self:
         """The same baskets, less the items marked in `unwanted`."""
         return self._recoded(self.items, np.where(unwanted, LEFT_OUT, np.arange(len(self.items))))
@@ -96,11 +103,28 @@ def collect(starts: Ints, codes: Array, items: Sequence[Item]) -> Baskets:
     return Baskets(starts, new_codes[codes], tuple(items[code] for code in used.tolist()), counts[used])
 
 
-def from_pairs(owners: Array, codes: Array, n_baskets: int, items: Sequence[Item]) -> Baskets:
-    """Baskets from a basket's number and an item's code for each purchase, in any order."""
-    return collect(
-        starts_of(np.bincount(owners, minlength=n_baskets)), codes[owners.argsort(stable=True)], items
-    )
+def from_pairs(parts: Sequence[tuple[Array, Array]], n_baskets: int, items: Sequence[Item]) -> Baskets:
+    """Baskets from purchases in any order. Each part has a basket's number and an item's code for some."""
+    sizes = np.zeros(n_baskets, np.int64)
+    for owners, _ in parts:
+        sizes += np.bincount(owners, minlength=n_baskets)
+    starts = starts_of(sizes)
+    next_free, placed = starts.copy(), np.empty(starts[-1], np.int32)
+    for owners, codes in parts:
+        _place(owners.astype(np.int32, copy=False), codes.astype(np.int32), next_free, placed)
+    return collect(starts, placed, items)
+
+
+def concatenated(parts: Sequence[Baskets]) -> Baskets:
+    if len(parts) == 1:
+        return parts[0]
+    code_of: dict[Item, int] = {}
+    codes = [
+        np.array([code_of.setdefault(item, len(code_of)) for item in part.items], np.int32)[part.codes]
+        for part in parts
+    ]
+    sizes = np.concatenate([np.diff(part.starts) for part in parts])
+    return collect(starts_of(sizes), np.concatenate(codes), list(code_of))
 
 
 def starts_of(lengths: Array) -> Ints:
@@ -114,6 +138,13 @@ def named(items: Sequence[object]) -> str:
     """A few names, for a message."""
     rest = f" and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else ""
     return ", ".join(map(repr, items[:_MOST_NAMED])) + rest
+
+
+@kernel
+def _place(owners: Array, codes: Array, next_free: Ints, placed: Array) -> None:
+    for purchase in range(len(owners)):
+        placed[unsigned(next_free[unsigned(owners[purchase])])] = codes[purchase]
+        next_free[unsigned(owners[purchase])] += 1
 
 
 @kernel

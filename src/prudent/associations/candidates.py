@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from prudent.associations.baskets import Baskets
-from prudent.associations.itemsets import as_lists, name_series
+from prudent.associations.itemsets import list_column, name_series
 from prudent.associations.mining import Itemsets, mine, names_of
 from prudent.associations.records import Level
 from prudent.associations.search import ALL, Goal
@@ -47,7 +47,7 @@ class Candidates:
         marked, n_rules = rules.in_consequent(), len(rules.masks)
         sides = (rules.members[side].reshape(n_rules, -1 if n_rules else 0) for side in (~marked, marked))
         names = "antecedent", "consequent", "count", "antecedent_count", "consequent_count", "log_p"
-        columns = *(as_lists(side, self.names) for side in sides), *rules[2:]
+        columns = *(list_column(side, self.names) for side in sides), *rules[2:]
         return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
     def no_rules(self) -> pl.DataFrame:

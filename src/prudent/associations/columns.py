@@ -31,18 +31,22 @@ class Column:
     @cached_property
     def coded(self) -> Coded:
         coded = self.raw.coded()
-        return Coded(coded.codes.astype(np.int32), coded.distinct, coded.declared)
+        return Coded(coded.codes.astype(np.int32, copy=False), coded.distinct, coded.declared)
 
     @cached_property
     def start(self) -> Coded:
         """The first rows, from which to guess."""
-        return self.raw.take(np.arange(min(self.table.n_rows, SAMPLE_ROWS))).coded()
+        return self._first_rows.coded()
+
+    @cached_property
+    def _first_rows(self) -> Raw:
+        return self.table.column(self.position).take(np.arange(min(self.table.n_rows, SAMPLE_ROWS)))
 
     @cached_property
     def kind(self) -> str:
         """Roughly: "number", "date" or "word". A time of day counts as a date."""
-        if isinstance(self.raw, Numbers | Times):
-            return "number" if isinstance(self.raw, Numbers) else "date"
+        if isinstance(self._first_rows, Numbers | Times):
+            return "number" if isinstance(self._first_rows, Numbers) else "date"
         texts = [text.strip() for text in self.start.texts()]
         is_time = (
             bool(texts)

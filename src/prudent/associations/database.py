@@ -51,7 +51,7 @@ def lay_out(baskets: Baskets, ranked: Ints, min_count: int) -> Database:
 
 
 def _suits_long_bit_sets(counts: Ints, n_baskets: int, min_count: int) -> bool:
-    """Whether items are dense; or no cover will be nearly empty, and trying all pairs is cheaper than lists."""
+    """Whether items are dense; or no cover will be nearly empty, and trying all pairs is cheap."""
     mean_size, n_items = int(counts.sum()) / n_baskets, len(counts)
     return 8 * mean_size >= n_items or (256 * min_count >= n_baskets and n_items**2 <= 2**14 * mean_size)
 

@@ -101,7 +101,7 @@ def _as_frame(baskets: Baskets, found: Itemsets, n_threads: int) -> pl.DataFrame
 
     levels = found.levels or [Level(np.empty((0, 1), np.int32), np.empty(0, np.int32))]
     n_threads = n_threads if found.total >= _FEWEST_FOR_THREADS else 1
-    items, *longer = map_in_threads(lambda level: as_lists(level.members, names), levels, n_threads)
+    items, *longer = map_in_threads(lambda level: list_column(level.members, names), levels, n_threads)
     for more in longer:
         items.append(more)
     counts = np.concatenate([level.counts for level in levels], dtype=np.int64)
@@ -113,7 +113,7 @@ def name_series(names: list[Item], baskets: Baskets) -> pl.Series:
     return pl.Series(names, dtype=pl.Int64 if are_numbers else pl.String)
 
 
-def as_lists(members: Array, names: pl.Series) -> pl.Series:
+def list_column(members: Array, names: pl.Series) -> pl.Series:
     """Each row of positions as a list of names."""
     if not len(members):
         return pl.Series(dtype=pl.List(names.dtype))

@@ -28,6 +28,13 @@ def from_lists(baskets: Iterable[Any]) -> Baskets:
     return plain.without(np.array([item == "" for item in plain.items])) if "" in plain.items else plain
 
 
+def as_lists(source: Any) -> list[Any]:
+    """The baskets of any collection, or the cells of any library's column."""
+    if isinstance(source, Mapping):  # From each basket's name to its items.
+        return list(source.values())
+    return list(getattr(source, "to_pylist", getattr(source, "to_list", lambda: source))())
+
+
 def as_items(coded: Coded) -> tuple[Array, list[Item]]:
     """Codes and names: whole numbers if all are, and otherwise text, in which 1 and "1" are one item."""
     if all(_is_whole(value) for value in coded.distinct):

@@ -17,6 +17,7 @@ from prudent.tables.files.cells import counted
 from prudent.tables.raw import code_objects
 
 _MANY = 10
+_MOST_USUAL_SIZE = 100
 _BASKET, _ITEM = "basket (--basket)", "item (--item)"
 _TIME_OF_DAY = re.compile(r"[ T]*\d\d?:\d\d.*")
 
@@ -34,7 +35,10 @@ def find_roles(
     items = [item] if item else with_role(others, "item") or with_role(others, "item code")
     others = [column for column in others if column not in items]
     keys = basket or _possible_keys(others, is_sure, has_item=bool(items))
-    if not keys and not is_sure:
+    if is_sure and not keys and len(columns) == 2:
+        keys = others[:1]
+    is_from_till = items and any(column.role == "quantity" or column.kind == "date" for column in others)
+    if not (keys or is_sure or is_from_till):
         return None
     if not basket and len(keys) != 1:
         doubt = f"any of {named(names_in(keys or others))} may say which basket a row is in"
@@ -61,26 +65,23 @@ def _possible_keys(columns: Sequence[Column], is_sure: bool, has_item: bool) -> 
     dates = [column for column in columns if column.kind == "date"]
     if customers := list(filter(is_key, with_role(columns, "customer"))):
         return customers + dates  # All that they ever bought, or what they bought on one day?
-    is_pair = len(columns) + has_item == 2
-    grouped = [column for column in columns if column.is_grouped and (is_pair or column.n_distinct >= _MANY)]
-    if is_pair and not grouped:
-        numbered = [column for column in columns if all(text[-1:].isdigit() for text in column.start.texts())]
-        return [column for column in numbered if is_sure or (column.repeats and column.n_distinct > _MANY)][
-            :1
-        ]
-    if is_pair:
-        return [
-            column
-            for column in grouped
-            if is_sure or has_item or column.kind != "word" or column.n_distinct > 2
-        ][:1]
+    if len(columns) + has_item == 2:
+        return _keys_of_pair(columns, is_sure or has_item)[:1]
+    grouped = [column for column in columns if column.is_grouped and column.n_distinct >= _MANY]
     return grouped if has_item or is_sure else [column for column in grouped if column.kind != "date"]
+
+
+def _keys_of_pair(columns: Sequence[Column], is_likely: bool) -> list[Column]:
+    """In a table of two columns, the one that comes in runs, or else the one with many repeated numbers."""
+    if not is_likely:
+        columns = [one for one in columns if one.n_distinct > max(2, one.table.n_rows / _MOST_USUAL_SIZE)]
+    grouped = [column for column in columns if column.is_grouped]
+    numbered = (one for one in columns if all(text[-1:].isdigit() for text in one.start.texts()))
+    return grouped or [column for column in numbered if column.repeats and column.n_distinct > _MANY]
 
 
 def _completed(key: Column, columns: Sequence[Column]) -> list[Column]:
     """Receipts may be numbered afresh each day, or in each shop. The number alone would join strangers."""
-    if key.role != "basket" and not key.is_grouped:
-        return [key]
     owners, n_baskets = _number_baskets([key])
     if _count_runs(owners) == n_baskets:
         return [key]
@@ -121,36 +122,33 @@ def _number_baskets(keys: Sequence[Column], by_day: bool = False) -> tuple[Array
 def from_long(columns: Sequence[Column], roles: Roles) -> Baskets:
     owners, n_baskets = _number_baskets(roles.basket)
     codes, items = as_items(roles.item.coded)
-    codes, findings = codes.astype(np.int32), []
-    if n_blank := int(np.count_nonzero((owners < 0) | (codes < 0))):
-        findings.append(
-            Finding("blank_rows", None, f"Left out {counted(n_blank, 'row')} with no basket or no item.")
-        )
-    if (
-        n_blank
-        and (owners < 0).sum() > len(owners) / 4
-        and _count_runs(owners) == np.count_nonzero(owners >= 0)
-    ):
+    codes, findings = codes.astype(np.int32, copy=False), []
+    if (owners < 0).mean() > 0.25 and _count_runs(owners) == np.count_nonzero(owners >= 0):
         # As in a printed report, only the first row of each basket has its number.
         owners = owners[np.maximum.accumulate(np.where(owners >= 0, np.arange(len(owners)), 0))]
-        findings = [Finding("blank_rows", None, "A row with no basket was taken to continue the one above.")]
+        findings.append(Finding("continued", None, "A row with no basket continues the one above."))
     kept = (owners >= 0) & (codes != LEFT_OUT)
+    if n_blank := int(np.count_nonzero(~kept)):
+        message = f"Left out {counted(n_blank, 'row')} with no basket or no item."
+        findings.append(Finding("blank_rows", None, message))
     for column in with_role(columns, "quantity")[:1]:
-        if (quantities := column.numbers()) is not None and (quantities <= 0).any():
-            unsold = kept & _cancel_out(owners, codes, quantities)
-            kept &= ~unsold
-            message = f"Left out {counted(int(unsold.sum()), 'row')} where the quantity comes to 0 or less."
+        if n_unsold := _drop_unsold(owners, codes, column.numbers(), kept):
+            message = f"Left out {counted(n_unsold, 'row')} where the quantity comes to 0 or less."
             findings.append(Finding("returns", column.name, message))
     owners = owners[kept]
     is_used = np.bincount(owners, minlength=n_baskets) > 0
-    baskets = from_pairs((is_used.cumsum(dtype=np.int32) - 1)[owners], codes[kept], int(is_used.sum()), items)
+    purchases = (is_used.cumsum(dtype=np.int32) - 1)[owners], codes[kept]
     keys = " and ".join(map(repr, names_in(roles.basket)))
-    return baskets.noting(findings).read_as(
-        "long", f"rows that share {keys} are a basket, of {roles.item.name!r}"
-    )
+    how = f"rows that share {keys} are a basket, of {roles.item.name!r}"
+    return from_pairs([purchases], int(is_used.sum()), items).noting(findings).read_as("long", how)
 
 
-def _cancel_out(owners: Array, codes: Array, quantities: Array) -> Array:
-    """The rows of each item that its basket holds none of, once voids and returns are taken off."""
-    pairs, _ = number_keys(owners.astype(np.int64) << 32 | codes.view(np.uint32))
-    return (np.bincount(pairs, np.nan_to_num(quantities, nan=1.0)) < 1e-9).take(pairs)
+def _drop_unsold(owners: Array, codes: Array, quantities: Array | None, kept: Array) -> int:
+    """Unmark each item that its basket holds none of, once voids and returns are taken off. Says how many."""
+    if quantities is None:
+        return 0
+    rows = np.flatnonzero(kept & np.isin(owners, owners[quantities <= 0]))
+    pairs, _ = number_keys(owners[rows].astype(np.int64) << 32 | codes[rows])
+    unsold = rows[np.bincount(pairs, np.nan_to_num(quantities[rows], nan=1.0))[pairs] < 1e-9]
+    kept[unsold] = False
+    return len(unsold)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from prudent.associations.baskets import Baskets, Item
-from prudent.associations.database import Database, lay_out
+from prudent.associations.database import lay_out
 from prudent.associations.records import Level, expand, tally
-from prudent.associations.search import ALL, DEPTH, HEADER, NEXT_ROOT, STOP_ROOT, Goal, Stack, search
+from prudent.associations.search import ALL, DEPTH, HEADER, MAXIMAL, NEXT_ROOT, STOP_ROOT, Goal, Stack, search
 from prudent.core.arrays import Array, Ints, aligned
 from prudent.core.deadline import Deadline
 from prudent.core.lanes import N_LANES
@@ -21,6 +21,9 @@ _WORK_ALONE = 8_000_000  # In words counted. Threads would cost a shorter search
 _WORK_PER_TURN = 200_000_000
 _ROOM_PER_TURN = 2**17
 _TASKS_PER_THREAD = 16
+_FEWEST_TO_SAMPLE = 50_000
+_COUNT_IN_SAMPLE = 200
+_LEAST_SAMPLE_STEP = 4
 
 
 class TooMany(Exception):
@@ -42,16 +45,32 @@ def mine(
     baskets: Baskets, goal: Goal, n_threads: int, most: int = MOST_ROWS, among: Array | None = None
 ) -> Itemsets:
     """The itemsets that meet the goal, of the items marked in `among`. Raises TooMany past `most`."""
+    if most == MOST_ROWS and goal.kind != MAXIMAL:
+        _try_a_sample(baskets, goal, n_threads, among)
+    codes = _frequent_items(baskets, goal, among)
+    if not len(codes):
+        return Itemsets(codes, [])
+    job = _Job(baskets, codes, goal, most)
+    records = np.concatenate(job.run(n_threads))
+    return Itemsets(codes, expand(records, np.rint(job.by_length).astype(np.int64), job.ranked))
+
+
+def _frequent_items(baskets: Baskets, goal: Goal, among: Array | None) -> Ints:
     is_frequent = baskets.counts >= goal.min_count
     frequent = np.flatnonzero(is_frequent if among is None else is_frequent & among)
-    if not len(frequent):
-        return Itemsets(frequent, [])
-    codes = np.array(sorted(frequent.tolist(), key=baskets.items.__getitem__))
-    ranked = np.argsort(-baskets.counts[codes], stable=True)
-    longest = min(int(np.diff(baskets.starts).max()), len(codes))
-    job = _Job(lay_out(baskets, codes[ranked], goal.min_count), goal, longest, most)
-    records = np.concatenate(job.run(n_threads))
-    return Itemsets(codes, expand(records, np.rint(job.by_length).astype(np.int64), ranked))
+    return np.array(sorted(frequent.tolist(), key=baskets.items.__getitem__), np.int64)
+
+
+def _try_a_sample(baskets: Baskets, goal: Goal, n_threads: int, among: Array | None) -> None:
+    """With long bit sets, reaching the limit is slow. A sample, held to a higher support, gets there soon."""
+    step = goal.min_count // _COUNT_IN_SAMPLE
+    if step < _LEAST_SAMPLE_STEP or len(baskets) < _FEWEST_TO_SAMPLE:
+        return
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(baskets)) < 1 / step)
+    expected = goal.min_count * len(rows) / len(baskets)
+    sample, goal = baskets.take(rows), goal._replace(min_count=int(expected + 4 * expected**0.5) + 1)
+    if len(codes := _frequent_items(sample, goal, among)):
+        _Job(sample, codes, goal, MOST_ROWS).run(n_threads)
 
 
 def names_of(baskets: Baskets, itemsets: Itemsets) -> list[Item]:
@@ -59,9 +78,11 @@ def names_of(baskets: Baskets, itemsets: Itemsets) -> list[Item]:
 
 
 class _Job:
-    def __init__(self, data: Database, goal: Goal, longest: int, most: int) -> None:
-        self.data, self.goal, self.longest, self.most = data, goal, longest, most
-        self.by_length = np.zeros(min(longest, goal.max_length) + 1)
+    def __init__(self, baskets: Baskets, codes: Ints, goal: Goal, most: int) -> None:
+        self.ranked = np.argsort(-baskets.counts[codes], stable=True)
+        self.data, self.goal, self.most = lay_out(baskets, codes[self.ranked], goal.min_count), goal, most
+        self.longest = min(int(np.diff(baskets.starts).max()), len(codes))
+        self.by_length = np.zeros(min(self.longest, goal.max_length) + 1)
         self.lock, self.deadline = threading.Lock(), Deadline()
 
     def run(self, n_threads: int) -> list[Array]:

@@ -101,7 +101,7 @@ def _expand(
 
 @inline
 def _add_choices(records: Array, start: int, item_of_rank: Ints, output: _Output, chosen: Ints) -> None:
-    """Go through the choices of optional items depth first, so that each is the last shorter row and one item."""
+    """Choose optional items depth first, so that each choice is the last shorter row and one more item."""
     length = n_required = signed(records[start + N_REQUIRED])
     optional = start + HEADER + n_required
     stop, longest = optional + records[start + N_OPTIONAL], len(output.next_row) - 1

@@ -22,6 +22,7 @@ from prudent.core.threads import map_in_threads
 
 MOST_UNASKED = 1_000_000  # Itemsets in a round, unless the user names a floor.
 _ITEMSETS_PER_BATCH = 128
+_LONG_STEP = 16
 
 
 class Strongest:
@@ -39,26 +40,28 @@ class Strongest:
         baskets, request = self.baskets, self.request
         usable = baskets.counts < len(baskets)  # What is in every basket neither tells nor needs telling.
         most = MOST_UNASKED if request.min_count is None else MOST_ROWS
-        searched, step = len(baskets) + 1, 16  # Counts from `searched` up are done.
         longest = min(request.max_length, int(np.diff(baskets.starts).max()))
-        while longest >= 2 and searched > (lowest := self._lowest_useful(2)):
-            while longest > 2 and self._lowest_useful(longest) >= searched:
+        searched, step, n_itemsets = len(baskets) + 1, _LONG_STEP, 0  # Counts from `searched` up are done.
+        while longest >= 2:
+            if self._lowest_useful(longest) >= searched:
                 longest -= 1
-            floor = max(lowest, searched // step)
+                continue
+            floor = max(min(map(self._lowest_useful, range(2, longest + 1))), searched // step)
             try:
                 itemsets = mine_for(baskets, request, floor, longest, usable, most)
             except TooMany:
                 if request.min_count is not None:
                     raise
-                if floor >= searched // 2 and (searched <= len(baskets) or longest > 2):
+                if floor >= searched // 2:
                     self._give_up(longest, searched)
                     longest -= 1
-                elif floor >= searched // 2:
-                    raise
                 step = 2
                 continue
             self._search(Candidates(baskets, request, itemsets, ANY_ITEM), searched)
-            searched, step = floor, 4 if 50 * itemsets.total < most else 2
+            # Steps are long while they bring few new itemsets, and short near the limit.
+            growth = (itemsets.total + 1) / (n_itemsets + 1)
+            step = _LONG_STEP if growth < 1.1 else 4 if 50 * itemsets.total < most else 2
+            searched, n_itemsets = floor, itemsets.total
         order = ~pl.col("leads"), "log_p", -pl.col("count"), "antecedent", "consequent"
         return self.found.sort(order).head(request.top).drop("leads")
 

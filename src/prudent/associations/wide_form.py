@@ -11,7 +11,7 @@ from prudent.core.arrays import Array, Floats
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.tables.levels import learn_levels
-from prudent.tables.raw import Coded, Numbers, code_objects, text_of
+from prudent.tables.raw import Coded, Numbers, text_of
 
 _MOST_VALUES = 10  # More numbers than this are cut into ranges.
 _N_RANGES = 4
@@ -38,8 +38,8 @@ def _is_sparse(coded: Coded) -> bool:
 
 def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool) -> Baskets:
     n_rows, has_names = columns[0].table.n_rows, columns[0].table.names is not None
-    items: list[Item] = []
-    owners, codes, findings = [], [], []
+    code_of: dict[Item, int] = {}
+    purchases, findings = [], []
     skipped, categories = [], []
     for column in columns:
         if as_flags and (held := _held(column)) is not None:
@@ -53,11 +53,10 @@ def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool)
             categories.append(column)
             findings += notes
         rows = np.flatnonzero(values >= 0).astype(np.int32)
-        owners.append(rows)
-        codes.append(values[rows].astype(np.int32) + len(items))
-        items += names
+        codes = np.array([code_of.setdefault(name, len(code_of)) for name in names], np.int32)
+        purchases.append((rows, codes.astype(np.min_scalar_type(len(code_of)))[values[rows]]))
         column.forget()
-    if not items:
+    if not code_of:
         raise InputError(
             "No column holds items: each is a date, a label or blank. Name the layout (--layout)."
         )
@@ -65,9 +64,8 @@ def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool)
         findings.append(
             Finding("left_out", None, f"Left out as dates or labels: {named(names_in(skipped))}.")
         )
-    distinct = code_objects([str(item) for item in items] if categories else items)
-    all_codes = distinct.codes.astype(np.int32)[np.concatenate(codes)]
-    baskets = from_pairs(np.concatenate(owners), all_codes, n_rows, distinct.distinct).noting(findings)
+    items: list[Item] = [str(item) if categories else item for item in code_of]
+    baskets = from_pairs(purchases, n_rows, items).noting(findings)
     if not as_flags:
         return baskets.read_as("categories", "a row is a basket, and each cell is the item column=value")
     rest = f", but {named(names_in(categories))} as column=value" if categories else ""
