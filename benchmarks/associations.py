@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy import sparse
 
 import prudent
 from benchmarks import tables
@@ -35,6 +36,7 @@ SUPPORTS = {
 }
 PYFIM = ["eclat", "fpgrowth", "apriori", "relim", "sam"]
 MILLION = 1_000_000
+_RUNS = 200
 _FEW_ITEMSETS = 10_000  # With more, mlxtend's Apriori is slower than its FP-growth, and needs gigabytes.
 
 
@@ -171,13 +173,31 @@ def requests(n_threads: int) -> Iterator[list[str]]:
                     ]
 
 
-JOBS = {
-    "itemsets": itemsets,
-    "baskets": lambda options: [
-        Section(
-            "Large requests for rules",
-            ["Request", "Rows", "Seconds", "Process's peak MB"],
-            requests(options.threads),
-        )
-    ],
-}
+def false_alarms(n_threads: int) -> Iterator[list[str]]:
+    """How often any rule appears once a real shop's items are parted from each other."""
+    for file in list(SUPPORTS)[:2]:
+        baskets = prudent.read_baskets(FOLDER / file)
+        n_baskets, owners = len(baskets), np.repeat(np.arange(len(baskets)), np.diff(baskets.starts))
+        codes = np.repeat(np.arange(len(baskets.items)), baskets.counts)
+        alarms = Counter[str]()
+        for rng in map(np.random.default_rng, range(_RUNS)):
+            shuffled = np.concatenate(
+                [rng.choice(n_baskets, count, replace=False) for count in baskets.counts]
+            )
+            for how, rows in {"shuffled": shuffled, "dealt": rng.permutation(owners)}.items():
+                matrix = sparse.coo_array(
+                    (np.ones(len(rows)), (rows, codes)), (n_baskets, len(baskets.items))
+                )
+                alarms[how] += not prudent.association_rules(matrix, n_jobs=n_threads).is_empty()
+        yield [file.split(".")[0], str(alarms["shuffled"]), str(alarms["dealt"])]
+
+
+def at_scale(options: Namespace) -> Iterator[Section]:
+    header = ["Request", "Rows", "Seconds", "Process's peak MB"]
+    yield Section("Large requests for itemsets and rules", header, requests(options.threads))
+    if FOLDER.is_dir():
+        header = ["Baskets", "Items shuffled independently", "Dealt into baskets of the real sizes"]
+        yield Section(f"Runs of {_RUNS} in which chance gives a rule", header, false_alarms(options.threads))
+
+
+JOBS = {"itemsets": itemsets, "rules": at_scale}

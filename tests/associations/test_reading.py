@@ -150,6 +150,7 @@ def test_spaces_as_separators(read, form):
     "write",
     [
         lambda baskets: [[",".join(basket)] for basket in baskets],
+        lambda baskets: [["TID", "Items"], *([n, " ".join(basket)] for n, basket in enumerate(baskets))],
         lambda baskets: [["Products"], *([",".join(basket)] for basket in baskets)],
         lambda baskets: [["order", "items"], *([n, ", ".join(basket)] for n, basket in enumerate(baskets))],
         lambda baskets: [
@@ -201,6 +202,7 @@ def test_totals_and_comments_around_lines(read):
     [
         "a,b\nb,c\na,c\n",
         "milk,bread\n",
+        "901,17,350\n42,77,508\n613,88,29\n",
         "milk\nbread\nmilk\n",
         "1,2,3\n1,2\n2,3\n1\n",
         "caviar,truffle\nmilk,bread,tea\nmilk\nbread,tea,jam,milk\n",
@@ -398,7 +400,7 @@ def test_ignoring_items_and_columns(read):
         ('[["a", "b"], ["a"]]', {}, "JSON"),
         ('tea,"milk\ntea,jam\njam\nmilk,tea\n', {}, "line 1 opens a quote"),
         ("order,item\n1,tea\n", {"item": "itme"}, "Did you mean 'item'"),
-        ("order,item\n", {}, "no baskets"),
+        ("date,order,item\n", {}, "no baskets"),
         ("a,b\n", {"layout": "wide"}, "must be one of"),
         ("a,b\n", {"separator": "::"}, "one character"),
     ],

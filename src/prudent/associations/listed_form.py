@@ -22,9 +22,9 @@ def find_lists(columns: Sequence[Column], item: Column | None, separator: str | 
     mark = separator or find_separator("\n".join(first).replace('"', ""))
     parts = Counter(part for text in first for part in set(items_in(text, mark)))
     is_keyed = bool(keys) or not columns[0].repeats
-    if not separator and (
-        mark == " " or column.kind == "date" or not is_keyed or max(parts.values(), default=0) < 2
-    ):
+    may_be_names = mark == " " and not (len(columns) == 2 and keys)  # Such as "whole milk" and "oat milk".
+    are_lists = is_keyed and column.kind != "date" and not may_be_names and max(parts.values(), default=0) > 1
+    if not (separator or are_lists):
         return None
     lists = [items_in(text, mark) for text in column.coded.texts()] + [[]]
     how = f"a basket in each cell of {column.name!r}, {separated_by(mark)}"

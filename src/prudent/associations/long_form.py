@@ -77,7 +77,9 @@ def _keys_of_pair(columns: Sequence[Column], is_likely: bool) -> list[Column]:
         columns = [one for one in columns if one.n_distinct > max(2, one.table.n_rows / _MOST_USUAL_SIZE)]
     grouped = [column for column in columns if column.is_grouped]
     numbered = (one for one in columns if all(text[-1:].isdigit() for text in one.start.texts()))
-    return grouped or [column for column in numbered if column.repeats and column.n_distinct > _MANY]
+    return grouped or [
+        column for column in numbered if _MANY < column.n_distinct < 0.75 * column.table.n_rows
+    ]
 
 
 def _completed(key: Column, columns: Sequence[Column]) -> list[Column]:

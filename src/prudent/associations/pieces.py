@@ -53,7 +53,7 @@ def _can_be_cut(stream: IO[bytes]) -> bool:
 
 def _whole_lines(stream: IO[AnyStr], size: int, quote: AnyStr) -> AnyStr:
     piece = stream.read(size) + stream.readline()
-    n_quotes, more = piece.count(quote), []
+    n_quotes, more = piece.count(quote), list[AnyStr]()
     while n_quotes % 2 and len(more) < _MOST_LINES_IN_QUOTES:
         more.append(stream.readline())
         n_quotes += more[-1].count(quote)

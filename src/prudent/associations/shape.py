@@ -32,7 +32,9 @@ def is_table(sample: Sequence[Row]) -> bool:
         return False
     first, body = rows[0], [row for row in rows[1:] if row != rows[0]] or rows[1:]
     seen = Counter(cell for row in body for cell in filled_cells(row))
-    has_header = not any(cell in seen for cell in filled_cells(first))
+    names = filled_cells(first)
+    may_be_names = are_numbered(names) or any(kind_of(name) != "number" for name in names)
+    has_header = may_be_names and not any(name in seen for name in names)
     if (
         _share(len(row) == len(first) for row in body) < 0.75
     ):  # Only a table that drops its last blanks is ragged.
@@ -40,7 +42,7 @@ def is_table(sample: Sequence[Row]) -> bool:
         return fits and (_share(map(_has_gap, body)) > 0.1 or (len(body) > _MANY and _wandering(body) < 0.1))
     if {cell.casefold() for cell in seen} <= PRESENT | ABSENT and len(first) > 1 + (not has_header):
         return True
-    return _is_headed_table(filled_cells(first), body, seen) if has_header else _is_bare_table(rows)
+    return _is_headed_table(names, body, seen) if has_header else _is_bare_table(rows)
 
 
 def _is_headed_table(names: list[str], body: list[Row], seen: Counter[str]) -> bool:

@@ -17,7 +17,7 @@ from prudent.tables.files.rows import kind_of, left_out
 
 MOST_TITLES = 5
 _TITLE = re.compile(
-    r"(?i)^(#( |$|#)|//)|\b(report|export(ed)?|generated|baskets|transactions|sales|orders)\b"
+    r"(?i)^(#( |$|#)|//|```)|\b(report|export(ed)?|generated|baskets|transactions|sales|orders)\b"
 )
 
 
@@ -80,9 +80,8 @@ def _count_titles(lines: Baskets) -> int:
 
 
 def _is_heading(words: list[str]) -> bool:
-    is_header = (
-        all(map(role_of, words)) or are_numbered(words) or (len(words) > 2 and are_numbered(words[1:]))
-    )
+    n_roles = sum(role_of(word) is not None for word in words)
+    is_header = n_roles >= min(2, len(words)) or are_numbered(words) or are_numbered(words[1:])
     return is_header or words[0].endswith(":") or bool(_TITLE.search(" ".join(words)))
 
 

@@ -15,11 +15,12 @@ from prudent.tables.raw import Coded, Numbers, text_of
 
 _MOST_VALUES = 10  # More numbers than this are cut into ranges.
 _N_RANGES = 4
+_SPARSE = 0.3
 
 
 def is_one_hot(columns: Sequence[Column]) -> bool:
     """Whether most columns hold yes and no, or quantities that are mostly none."""
-    starts = [column.start for column in columns if column.kind != "date"]
+    starts = [column.start for column in columns if column.kind != "date" and column.start.distinct]
     varied = [start for start in starts if len(start.distinct) < len(start.codes) or _are_flags(start)]
     n_flags = sum(_are_flags(start) or _is_sparse(start) for start in varied)
     return n_flags > 1 and 3 * n_flags >= 2 * len(varied)
@@ -33,7 +34,7 @@ def _is_sparse(coded: Coded) -> bool:
     texts = coded.texts()
     is_number = [text.replace(".", "", 1).replace(",", "", 1).isdecimal() for text in texts]
     is_none = coded.spread([text in ABSENT for text in texts], True)
-    return (all(is_number) and bool(is_none.mean() >= 0.3)) or (len(texts) == 1 and bool(is_none.any()))
+    return (all(is_number) and bool(is_none.mean() >= _SPARSE)) or (len(texts) == 1 and bool(is_none.any()))
 
 
 def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool) -> Baskets:
@@ -84,7 +85,10 @@ def _held(column: Column) -> Array | None:
         return None
     held = numbers > 0
     are_flags = bool((numbers[held] == 1).all())
-    return held if are_flags or not (held.all() or _is_label(column)) else None
+    are_quantities = (numbers == 0).mean() >= 0.02 or (
+        ~held
+    ).mean() >= _SPARSE  # And not ages, a few unknown.
+    return held if are_flags or (are_quantities and not _is_label(column)) else None
 
 
 def _is_label(column: Column) -> bool:
@@ -92,10 +96,14 @@ def _is_label(column: Column) -> bool:
     n_rows = column.table.n_rows
     if column.kind == "word":
         return column.n_distinct > max(_MOST_VALUES, n_rows / 2) or column.n_distinct == n_rows > 3
-    if column.n_distinct < n_rows or n_rows < 3:
+    if column.repeats or n_rows < 3:
         return False
     numbers = column.numbers()
-    return numbers is None or column.role is not None or bool((np.diff(np.sort(numbers)) == 1).all())
+    return (
+        numbers is None
+        or column.role is not None
+        or bool((np.diff(np.unique(numbers[~np.isnan(numbers)])) == 1).all())
+    )
 
 
 def _levels(column: Column, merges_spellings: bool) -> tuple[Array, Sequence[str], list[Finding]]:
