@@ -41,7 +41,7 @@ class Caveat:
             for score in (self.usual, self.strict.value, self.strict.low, self.strict.high)
         )
         return (
-            f"On rows {_WORDS[self.option][2].format(self.column)}, expect worse: a quick model's "
+            f"On rows {_WORDS[self.option][2].format(self.column)}, expect worse: a quick, rough model's "
             f"{'error' if self.metric == 'error' else 'RMSE'} rose from {usual} to {value} "
             f"(95% interval: {low} to {high}). "
             f"To learn and estimate for such rows, pass {self.option}={self.column!r} (--{self.option})."
