@@ -25,6 +25,7 @@ MODULES = [
     "associations",
     "theory",
     "command",
+    "estimates",
 ]
 PACKAGES = [
     "numba",

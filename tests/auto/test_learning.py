@@ -28,7 +28,14 @@ def test_the_estimate_holds_on_new_rows(model):
     new = noisy_table(5_000, seed=1)
     error = model.estimates_["error"]
     assert error.low < np.mean(model.predict(new) != new["sold"].to_numpy()) < error.high < 0.25
-    assert set(model.estimates_) == {"error", "log_loss", "auc"}
+    assert set(model.estimates_) == {
+        "error",
+        "log_loss",
+        "auc",
+        "average_precision",
+        "recall_no",
+        "recall_yes",
+    }
     assert model.verdict_.startswith("The model is better than guessing.")
     assert "classification" in kinds(model)["task"].message
 

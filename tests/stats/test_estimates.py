@@ -4,6 +4,8 @@ from scipy import special, stats
 from sklearn import metrics
 
 from prudent.stats.estimates import Truth, assess, metrics_for
+from prudent.stats.intervals import bounded_interval
+from prudent.stats.losses import imprecision
 
 
 def truth_of(target, n_classes, weights=None, groups=None):
@@ -88,3 +90,80 @@ def test_copies_do_not_narrow_the_interval():
     copied = truth_of(np.tile(target, 5), 0, groups=np.tile(np.arange(100), 5))
     five_times = assess_best([np.tile(predicted, (5, 1))], copied)[1].estimates["rmse"]
     assert (five_times.low, five_times.high) == pytest.approx((once.low, once.high))
+
+
+def three_classes(n_rows, rng, shares=(0.6, 0.3, 0.1)):
+    labels = rng.choice(3, n_rows, p=shares)
+    return special.softmax(np.round(rng.normal(np.eye(3)[labels] * 1.5), 1), axis=1), labels
+
+
+def test_rankings_and_recalls_of_many_classes_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    (predicted, labels), weights = three_classes(300, rng), rng.uniform(0.1, 5, 300)
+    _, found = assess_best([predicted], truth_of(labels, 3, weights))
+    indicators = np.eye(3)[labels]
+    assert found.estimates["auc"].value == pytest.approx(
+        metrics.roc_auc_score(indicators, predicted, sample_weight=weights)
+    )
+    assert found.estimates["average_precision"].value == pytest.approx(
+        metrics.average_precision_score(indicators, predicted, sample_weight=weights)
+    )
+    assert [recall.value for recall in found.recalls.values()] == pytest.approx(
+        metrics.recall_score(labels, predicted.argmax(axis=1), average=None, sample_weight=weights)
+    )
+
+
+def test_pseudo_values_are_the_effect_of_each_row_on_average_precision():
+    rng = np.random.default_rng(0)
+    labels, weights = rng.integers(2, size=30), rng.uniform(0.5, 2, 30)
+    positive = np.round(rng.uniform(0, 0.7, 30) + 0.2 * labels, 1)
+    scores = [
+        metrics.average_precision_score(labels, positive, sample_weight=weights + nudge)
+        for nudge in (0, *np.eye(30) * 1e-6)
+    ]
+    effects = (np.array(scores[1:]) - scores[0]) / 1e-6 * weights.sum()
+    assert 1 - imprecision(two_columns(positive), labels, weights) == pytest.approx(
+        scores[0] + effects, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(("n_rows", "most_ranked"), [(100, np.inf), (1_500, 300)])
+def test_rankings_and_recalls_are_covered_from_all_rows_or_a_sample(n_rows, most_ranked):
+    rng = np.random.default_rng(0)
+
+    def figures(size, most_ranked=np.inf):
+        predicted, labels = three_classes(size, rng)
+        found = assess([predicted], 0, truth_of(labels, 3), rng, most_ranked)
+        return [found.estimates["auc"], found.estimates["average_precision"], *found.recalls.values()]
+
+    true_values = [figure.value for figure in figures(100_000)]
+    covered = [
+        [
+            one.low <= true <= one.high
+            for one, true in zip(figures(n_rows, most_ranked), true_values, strict=True)
+        ]
+        for _ in range(40)
+    ]
+    assert np.mean(covered, axis=0).min() >= 0.9
+
+
+@pytest.mark.parametrize("shared", [0.0, 1.0])
+def test_a_few_large_groups_widen_the_interval_as_far_as_their_rows_are_alike(shared):
+    rng, groups = np.random.default_rng(0), np.arange(2_000) // 200
+    runs = []
+    for _ in range(50):
+        labels = rng.integers(2, size=2_000)
+        wrong = (shared * rng.normal(size=10)[groups] + rng.normal(size=2_000)) / np.hypot(shared, 1) > 1
+        predicted = two_columns(np.where(labels ^ wrong, 0.8, 0.2))
+        runs.append(assess_best([predicted], truth_of(labels, 2, groups=groups))[1].estimates)
+    for name, true in ("error", special.ndtr(-1)), ("auc", special.ndtr(1)):
+        assert np.mean([run[name].low <= true <= run[name].high for run in runs]) >= 0.9
+        assert (np.mean([run[name].high - run[name].low for run in runs]) < 0.1) == (shared == 0)
+
+
+@pytest.mark.parametrize("true_mean", [0.02, 0.3])
+def test_hoeffdings_interval_holds_for_the_worst_case_of_coin_flips(true_mean):
+    intervals = [bounded_interval(hits / 25, 25) for hits in range(26)]
+    covered = [one.low <= true_mean <= one.high for one in intervals]
+    assert stats.binom.pmf(range(26), 25, true_mean) @ covered >= 0.95
+    assert intervals[0].high == pytest.approx(1 - 0.025 ** (1 / 25))

@@ -95,6 +95,12 @@ def _own_levels(frame):
     return 20 * np.sin(frame["branch"].str.slice(7).cast(int).to_numpy() ** 2)
 
 
+def _with_one_tree(learner):
+    """A recipe, with which no part of the explanation is skipped."""
+    run = {"name": "Tree", "learner": learner, "settings": {"max_depth": 3}, "forms": [], "max_rows": None}
+    return {"seed": 0, "folds": 2, "runs": [run | {"repeat": 0, "most_stages": None}]}
+
+
 def write_missing():
     FOLDER.mkdir(exist_ok=True)
     if not CASES.exists():
@@ -107,6 +113,8 @@ def write_missing():
         "Calibrated": make(prudent.MinRiskClassifier, estimator=prudent.TreeClassifier(max_depth=5)),
         "Costs": make(prudent.AutoRegressor, costs=prudent.Costs(too_high=1, too_low=3)),
         "Caveat": _of_one_small_run(),
+        "Explained": prudent.AutoClassifier(recipe=_with_one_tree("TreeClassifier")),
+        "Intervals": prudent.AutoRegressor(recipe=_with_one_tree("TreeRegressor")),
         "Words": make(prudent.LogisticClassifier),
     }
     for name, model in models.items():
@@ -114,9 +122,13 @@ def write_missing():
         if not path.exists():
             is_audited = isinstance(model, AutoLearner)  # It leaves a row number out, and records why.
             table = _with_words(frame) if name == "Words" else frame
+            target = target_for(
+                model, signal + 20 * (name == "Blend") + _own_levels(frame) * (name == "Caveat")
+            )
+            two_classes = np.where(target == target[0], "yes", "no")
             model.fit(
                 table.with_row_index() if is_audited else table,
-                target_for(model, signal + 20 * (name == "Blend") + _own_levels(frame) * (name == "Caveat")),
+                two_classes if name == "Explained" else target,
             )
             path.with_suffix(".json").write_text(json.dumps(answers(model)) + "\n")
             prudent.save(model, path)

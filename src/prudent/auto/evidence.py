@@ -5,76 +5,88 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prudent.auto.bands import Bands
 from prudent.auto.caveats import Caveat
+from prudent.auto.classes import class_indices
+from prudent.auto.explanation import Explanation, explain
+from prudent.auto.held_out import HeldOut
+from prudent.auto.leaderboard import Entry, rank
 from prudent.auto.outcome import Outcome
 from prudent.auto.structure import Structure
-from prudent.core.arrays import Floats
+from prudent.auto.verdict import RECALL
+from prudent.core.arrays import Ints
+from prudent.core.deadline import Deadline
 from prudent.core.findings import Finding
-from prudent.stats.estimates import Assessment, assess, metrics_for
+from prudent.learners.base import Learner
+from prudent.stats.diagnostics import Diagnostics, tabulate
+from prudent.stats.estimates import AUC, AVERAGE_PRECISION, Assessment, assess, metrics_for
 from prudent.stats.intervals import Estimate
+from prudent.stats.overlap import Sketch
 
-
-@dataclass(frozen=True)
-class Entry:
-    """A line of the leaderboard. Its status is chosen, blended, scored, baseline, dropped or skipped."""
-
-    model: str
-    status: str
-    scores: dict[str, float]
-    seconds: float | None = None
-    weight: float | None = None
+# Sizes depend on the table and not on the clock, so that a recipe repeats the estimates.
+_REPLAYED_CELLS = 60_000  # Rows times classes times rivals.
+_RANKED_CELLS = 100_000  # Rows times classes; on a longer table, as many as it has rows.
+_BINNED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The `entries` are the blend, the scored candidates and guessing, best first, and then the rest."""
+    """The `entries` are the leaderboard. A model from an earlier release has none of the later fields."""
 
     n_rows: int
     assessment: Assessment
     entries: tuple[Entry, ...]
     caveats: tuple[Caveat, ...] = ()
+    diagnostics: Diagnostics | None = None
+    bands: Bands | None = None
+    sketch: Sketch | None = None
+    explanation: Explanation | None = None
 
-    def is_valid(self, n_classes: int) -> bool:
-        names = {metric.name for metric in metrics_for(n_classes)}
+    def is_valid(self, n_levels: Ints, n_classes: int) -> bool:
+        estimates, compared = self.assessment.estimates, {metric.name for metric in metrics_for(n_classes)}
+        rankings = {AUC.name, AVERAGE_PRECISION.name} if n_classes else set()
+        curves = self.explanation.dependences if self.explanation else ()
+        if self.bands:
+            self.bands.check_fit(n_levels)
         return (
-            isinstance(self.n_rows, int)
-            and self.n_rows > 0
-            and isinstance(self.assessment, Assessment)
-            and set(self.assessment.estimates) == set(self.assessment.guessing) == names
-            and all(isinstance(estimate, Estimate) for estimate in self.assessment.estimates.values())
-            and all(
-                isinstance(entry, Entry) and set(entry.scores) in (names, set()) for entry in self.entries
-            )
+            self.n_rows > 0
+            and estimates.keys() == self.assessment.guessing.keys()
+            and estimates.keys() - rankings == compared - rankings
+            and all(0 <= label < n_classes for label in self.assessment.recalls)
+            and bool(self.entries)
+            and all(entry.scores.keys() <= compared for entry in self.entries)
+            and (self.diagnostics is None or self.diagnostics.fits(n_classes))
+            and (self.sketch is None or self.sketch.fits(len(n_levels)))
+            and all(curve.fits(n_classes) for curve in curves)
         )
 
 
-def weigh(outcome: Outcome, rng: np.random.Generator) -> Evidence:
-    truth, metrics = outcome.truth, metrics_for(outcome.truth.n_classes)
-    assessment = assess([outcome.predictions], 0, truth, rng)
+def weigh(model: Learner, outcome: Outcome, deadline: Deadline, seconds: float) -> Evidence:
+    """The estimates are always made. The explanation gets what they leave of the `seconds`."""
+    held, rng = HeldOut.of(outcome), np.random.default_rng(outcome.folds.seed)
+    deadline = deadline.within(seconds)
+    truth, training, width = held.truth, held.training, held.predictions.shape[1]
+    # The blend is cross-fitted, but which candidates were tried, and how often, was decided on all rows.
+    rivals = sorted(outcome.trials, key=lambda trial: trial.loss)[: _REPLAYED_CELLS // held.predictions.size]
+    contenders = [held.predictions, *(trial.predictions for trial in rivals)]
+    assessment = assess(contenders, 0, truth, rng, max(_RANKED_CELLS, len(held.rows)) / width)
+    return Evidence(
+        n_rows=len(training.target),
+        assessment=assessment,
+        entries=rank(outcome, rng),
+        diagnostics=tabulate(held.predictions, truth, rng, _BINNED_ROWS),
+        bands=None if truth.n_classes else Bands.learn(held, rng),
+        sketch=Sketch.learn(training.values, training.target),
+        explanation=explain(model, outcome, held, deadline, rng) if hasattr(model, "schema_") else None,
+    )
 
-    def scores(predictions: Floats) -> dict[str, float]:
-        return {metric.name: metric.score(predictions, truth) for metric in metrics}
 
-    scored = [
-        Entry("Blend", "chosen", scores(outcome.predictions)),
-        *(
-            Entry(
-                trial.name,
-                "blended" if weight else "scored",
-                scores(trial.predictions),
-                trial.seconds,
-                weight,
-            )
-            for trial, weight in zip(outcome.trials, outcome.weights.tolist(), strict=True)
-        ),
-        Entry("Guessing", "baseline", assessment.guessing),
-    ]
-    scored.sort(key=lambda entry: entry.scores[metrics[0].name])
-    unscored = [
-        Entry(name, "dropped" if omission.reason == "unpromising" else "skipped", {})
-        for name, omission in sorted(outcome.omitted.items())
-    ]
-    return Evidence(len(outcome.folds.groups), assessment, (*scored, *unscored))
+def by_name(assessment: Assessment, model: Learner) -> dict[str, Estimate]:
+    """The estimates, and then each class's recall."""
+    recalls, indices = assessment.recalls, class_indices(model).items()
+    return assessment.estimates | {
+        RECALL + name: recalls[index] for name, index in indices if index in recalls
+    }
 
 
 def findings_about(evidence: Evidence, outcome: Outcome, structure: Structure) -> Iterator[Finding]:
@@ -96,6 +108,8 @@ def findings_about(evidence: Evidence, outcome: Outcome, structure: Structure) -
         yield Finding("copied_rows", None, message)
     if late := ", ".join(name for name, omission in omitted if omission.reason == "time"):
         yield Finding("skipped", None, f"Skipped for lack of time: {late}. A larger budget may help.")
+    if evidence.explanation and (unexplained := ", ".join(evidence.explanation.skipped)):
+        yield Finding("unexplained", None, f"Left out of the explanation for lack of time: {unexplained}.")
     for name, (reason, message) in omitted:
         if reason == "unsuited":
             yield Finding("unsuited", None, f"Skipped {name}, which can't learn this table. {message}")

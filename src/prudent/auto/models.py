@@ -6,8 +6,8 @@ import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import polars as pl
 
+from prudent.auto.accountable import Accountable, WithIntervals
 from prudent.auto.adapted import Adapted
 from prudent.auto.audit import audit, rare_classes
 from prudent.auto.blend import Blend, softened
@@ -24,27 +24,25 @@ from prudent.auto.recipe import Recipe
 from prudent.auto.search import Search
 from prudent.auto.sizing import fold_count
 from prudent.auto.structure import Structure
-from prudent.auto.verdict import verdict
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.core.threads import one_blas_thread, thread_count
-from prudent.decisions.deciding import Deciding
 from prudent.decisions.grounds import Grounds, training_amounts
 from prudent.learners.base import Classifier, Learner, Regressor, seed_from
 from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, instance_of, one_of, real
 from prudent.learners.training import Training
 from prudent.stats.costs import as_costs
-from prudent.stats.intervals import Estimate
 from prudent.tables.blanks import Blanks
 
 _MANY_CLASSES = 100
 _BLANKS_TO_LEARN_FROM = 5
 _SEARCH_SHARE = 0.9  # Of the time left. The rest is for the estimates and the explanation.
+_EVIDENCE_SHARE = 0.06  # Of the budget.
 
 
-class AutoLearner(Deciding):
+class AutoLearner(Accountable):
     """Cross-validates a portfolio of learners, and predicts with a blend of the best ones' fold models.
 
     Args:
@@ -106,25 +104,6 @@ class AutoLearner(Deciding):
             return softened(np.asarray(mean), self.evidence_.n_rows, unseen_rows=1)
         return self.blend_.predict(self.members_, values, self.evidence_.n_rows)
 
-    @property
-    def estimates_(self) -> dict[str, Estimate]:
-        """What to expect on new rows, by metric, each with `.value`, `.low` and `.high`."""
-        return self.evidence_.assessment.estimates | (self._appraisal.estimates() if self._appraisal else {})
-
-    @property
-    def verdict_(self) -> str:
-        """Whether the model beats guessing, and what deciding by its costs should cost, in plain words."""
-        caveats = [caveat.sentences() for caveat in self.evidence_.caveats]
-        appraisal = [str(self._appraisal)] if self._appraisal else []
-        return " ".join([verdict(self.evidence_.assessment), *caveats, *appraisal])
-
-    @property
-    def leaderboard_(self) -> pl.DataFrame:
-        """Each candidate's cross-validated scores, and its weight in the blend."""
-        lines = [vars(entry) | entry.scores for entry in self.evidence_.entries]
-        figures = dict.fromkeys([*self.evidence_.assessment.estimates, "weight", "seconds"], pl.Float64)
-        return pl.DataFrame(lines, {"model": pl.String, "status": pl.String, **figures})
-
     def check_fit(self, n_levels: Ints, n_classes: int) -> None:
         members, evidence = getattr(self, "members_", ()), getattr(self, "evidence_", None)
         if not (
@@ -135,7 +114,7 @@ class AutoLearner(Deciding):
             )
             and (self.blend_ is None or (isinstance(self.blend_, Blend) and self.blend_.fits(len(members))))
             and isinstance(evidence, Evidence)
-            and evidence.is_valid(n_classes)
+            and evidence.is_valid(n_levels, n_classes)
         ):
             raise InputError("The model is damaged: its members and its estimates don't fit together.")
         for member in members:
@@ -199,7 +178,8 @@ class AutoLearner(Deciding):
             occasion.progress(Step("estimating", "Estimating the error"))
             self.members_, self.blend_ = outcome.members, outcome.blend
             self.recipe_ = outcome.recipe.written()
-            self.evidence_ = weigh(outcome, np.random.default_rng(outcome.folds.seed))
+            allowance = _EVIDENCE_SHARE * self.budget if self.recipe is None else math.inf
+            self.evidence_ = weigh(self, outcome, deadline, allowance)
         if amounts is not None:  # A member of another model has no columns, and decides nothing.
             rng, scored = np.random.default_rng(outcome.folds.seed), amounts[outcome.folds.scored_rows]
             self.grounds_ = self.grounds_.tested(self, outcome.predictions, outcome.truth, scored, rng)
@@ -226,7 +206,7 @@ class AutoClassifier(AutoLearner, Classifier):
     """The classifier that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`."""
 
 
-class AutoRegressor(AutoLearner, Regressor):
+class AutoRegressor(AutoLearner, WithIntervals, Regressor):
     """The regressor that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`."""
 
 

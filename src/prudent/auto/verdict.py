@@ -3,6 +3,21 @@
 import math
 
 from prudent.stats.estimates import Assessment
+from prudent.stats.intervals import Estimate
+
+METRIC_LABELS = {
+    "error": "Error rate",
+    "log_loss": "Log loss",
+    "auc": "AUC",
+    "average_precision": "Average precision",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "cost": "Cost",
+    "cost_of_single_action": "Cost of the best single action",
+    "cost_ignoring_costs": "Cost of ignoring the costs",
+    "coverage": "Inside 90% intervals",
+}
+RECALL = "recall_"
 
 
 def verdict(assessment: Assessment) -> str:
@@ -31,12 +46,23 @@ def _headline(assessment: Assessment, no_fewer_errors: bool) -> str:
     return "The model is better than guessing on typical rows, but not once its largest errors count."
 
 
+def label_of(metric: str) -> str:
+    return METRIC_LABELS.get(metric) or f"Recall of {metric.removeprefix(RECALL)}"
+
+
+def show_estimate(metric: str, estimate: Estimate) -> str:
+    value, low, high = (
+        show_score(metric, number) for number in (estimate.value, estimate.low, estimate.high)
+    )
+    return f"{value} ({low} to {high})"
+
+
 def show_score(metric: str, score: float) -> str:
-    """An error rate as a percentage, and any other score with about four digits."""
-    if metric == "error":
+    """A share of rows as a percentage, and any other score with about four digits."""
+    if metric in ("error", "coverage") or metric.startswith(RECALL):
         return f"{100 * score:.2g}%" if score < 0.01 else f"{score:.1%}"
-    if metric in ("log_loss", "auc"):
+    if metric in ("log_loss", "auc", "average_precision"):
         return f"{score:.4f}"
-    if not 1e-4 <= score < 1e12:
+    if not 1e-4 <= abs(score) < 1e12:
         return f"{score:.4g}"
-    return f"{score:,.{max(0, 3 - math.floor(math.log10(score)))}f}"
+    return f"{score:,.{max(0, 3 - math.floor(math.log10(abs(score))))}f}"

@@ -11,6 +11,7 @@ import typer
 
 from prudent.cli.bound import bound
 from prudent.cli.decide import decide
+from prudent.cli.evaluate import evaluate
 from prudent.cli.infer import infer
 from prudent.cli.learn import learn
 from prudent.cli.predict import predict
@@ -24,6 +25,7 @@ app = typer.Typer(
 )
 app.command()(learn)
 app.command()(predict)
+app.command()(evaluate)
 app.command()(infer)
 app.command()(decide)
 app.command()(rules)

@@ -1,7 +1,5 @@
 """prudent learn"""
 
-import dataclasses
-import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -62,7 +60,7 @@ def learn(
     for file in files:
         outputs.refuse_overwriting(file, data, *filter(None, [costs_file]))
 
-    from prudent.cli.display import print_summary, progress_display
+    from prudent.cli.display import print_json, print_summary, progress_display
     from prudent.present.summary import summarize
 
     with progress_display() as progress:
@@ -95,8 +93,7 @@ def learn(
 
     summary = summarize(model)
     if as_json:
-        written = {"model": str(model_file), "report": str(report_file)}
-        print(json.dumps(dataclasses.asdict(summary) | written, indent=2), flush=True)
+        print_json(summary, model=str(model_file), report=str(report_file))
     else:
         print_summary(summary)
     say(f"Wrote {model_file} and {report_file}")

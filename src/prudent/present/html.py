@@ -5,9 +5,9 @@ import os
 import jinja2
 
 from prudent.auto.models import AutoLearner
-from prudent.auto.verdict import show_score
+from prudent.auto.verdict import METRIC_LABELS, show_score
 from prudent.core.output import replacing
-from prudent.present.summary import METRIC_LABELS, summarize
+from prudent.present.summary import summarize
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("prudent.present"),

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
-from prudent.auto.evidence import Entry
+from prudent.auto.classes import class_indices, class_names
+from prudent.auto.explanation import Explanation
+from prudent.auto.leaderboard import Entry
 from prudent.auto.models import AutoLearner
+from prudent.auto.verdict import METRIC_LABELS
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.decisions.appraisal import Appraisal
 from prudent.present.reproduce import Reproduction, reproduction
 from prudent.present.version import VERSION
+from prudent.stats.diagnostics import Diagnostics
 from prudent.tables.columns import (
     CategoryColumn,
     Column,
@@ -18,10 +22,7 @@ from prudent.tables.columns import (
     TextColumn,
     WordsColumn,
 )
-from prudent.tables.raw import text_of
 from prudent.tables.times import TimeColumn
-
-METRIC_LABELS = {"error": "Error rate", "log_loss": "Log loss", "auc": "AUC", "rmse": "RMSE", "mae": "MAE"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,12 @@ class ColumnNote:
 
 @dataclass(frozen=True)
 class Summary:
-    """It holds no rows, and no cells other than the names of the classes and those that findings quote."""
+    """It holds no rows. Its only cells are class names, and those that findings, rules and curves quote.
+
+    Attributes:
+        recalls: By class.
+        diagnostics, explanation: None for a model from a release without them.
+    """
 
     target: str | None
     task: str
@@ -53,6 +59,9 @@ class Summary:
     verdict: str
     beats_guessing: bool
     estimates: dict[str, Score]
+    recalls: dict[str, Score]
+    diagnostics: Diagnostics | None
+    explanation: Explanation | None
     findings: list[Finding]
     leaderboard: tuple[Entry, ...]
     columns: list[ColumnNote]
@@ -68,7 +77,7 @@ def summarize(model: AutoLearner) -> Summary:
     return Summary(
         target=getattr(model, "call_", {}).get("target"),
         task=model._task,
-        classes=[text_of(label) for label in getattr(model, "classes_", ())],
+        classes=class_names(model),
         n_rows=model.evidence_.n_rows,
         n_folds=getattr(model, "recipe_", {}).get("folds", len(model.members_)),
         verdict=model.verdict_,
@@ -78,6 +87,9 @@ def summarize(model: AutoLearner) -> Summary:
             for metric in METRIC_LABELS
             if metric in assessment.estimates
         },
+        recalls=_recalls(model),
+        diagnostics=getattr(model, "diagnostics_", None),
+        explanation=model.evidence_.explanation,
         findings=model.findings_,
         leaderboard=model.evidence_.entries,
         columns=columns,
@@ -85,6 +97,16 @@ def summarize(model: AutoLearner) -> Summary:
         version=VERSION,
         costs=model._appraisal,
     )
+
+
+def _recalls(model: AutoLearner) -> dict[str, Score]:
+    """Guessing names the commonest class, which has the index 0."""
+    recalls = model.evidence_.assessment.recalls
+    return {
+        name: Score(**vars(recalls[index]), guessing=float(index == 0))
+        for name, index in class_indices(model).items()
+        if index in recalls
+    }
 
 
 def _column_notes(model: AutoLearner) -> list[ColumnNote]:

@@ -42,7 +42,7 @@ def _patterns(values: Floats) -> Ints:
     while start < n_columns and len(rows):
         stop = min(n_columns, 2 * start + 2)
         for column in values.T[start:stop]:
-            _mix_into(prints, column if len(rows) == n_rows else column[rows])
+            mix_into(prints, column if len(rows) == n_rows else column[rows])
         codes, firsts = number_keys(prints)
         patterns[rows] = rows[firsts][codes]
         has_twin = np.bincount(codes)[codes] > 1
@@ -50,8 +50,8 @@ def _patterns(values: Floats) -> Ints:
     return patterns
 
 
-def _mix_into(prints: Array, column: Floats) -> None:
-    """Each row's 64-bit fingerprint takes in one more cell."""
+def mix_into(prints: Array, column: Floats) -> None:
+    """Each row's 64-bit fingerprint takes in one more cell. Model files hold some, so it must not change."""
     prints ^= np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64)  # + 0.0 turns -0 into 0.
     prints ^= prints >> np.uint64(32)
     prints *= np.uint64(0x9E3779B97F4A7C15)

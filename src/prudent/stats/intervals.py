@@ -16,6 +16,9 @@ class Estimate:
     low: float
     high: float
 
+    def __str__(self) -> str:
+        return f"{self.value:.4g} ({self.low:.4g} to {self.high:.4g})"
+
     def sqrt(self) -> "Estimate":
         return Estimate(math.sqrt(self.value), math.sqrt(self.low), math.sqrt(self.high))
 
@@ -53,3 +56,22 @@ def positive_interval(mean: float, standard_error: float, n_cases: float) -> Est
         return Estimate(0.0, 0.0, margin(standard_error, n_cases))
     factor = math.exp(min(margin(standard_error, n_cases) / mean, 50))
     return Estimate(mean, mean / factor, mean * factor)
+
+
+def bounded_interval(mean: float, n_cases: float) -> Estimate:
+    """Hoeffding's interval for a mean of independent losses from 0 to 1. It holds at any sample size.
+
+    It is all the means whose relative entropy from the one seen is at most log(1 / tail) / n_cases.
+    If the cases have weights, `n_cases` is their sum over the greatest.
+    """
+    mean, most = min(max(mean, 0.0), 1.0), -math.log(_TAIL) / n_cases
+
+    def limit(outside: float) -> float:
+        inside = mean
+        for _ in range(60):
+            middle = (inside + outside) / 2
+            entropy = special.rel_entr(mean, middle) + special.rel_entr(1 - mean, 1 - middle)
+            inside, outside = (middle, outside) if entropy <= most else (inside, middle)
+        return outside
+
+    return Estimate(mean, limit(0.0), limit(1.0))

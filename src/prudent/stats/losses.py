@@ -3,6 +3,8 @@
 `predicted` has a row for each case: its class probabilities, or its one predicted number.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from prudent.core.arrays import Array, Floats
@@ -29,13 +31,32 @@ def absolute_error(predicted: Floats, target: Array) -> Floats:
 
 
 def misranking(predicted: Floats, target: Array, weights: Floats) -> Floats:
-    """Each row's part in 1 - AUC, for two classes.
+    """Each row's part in 1 - AUC.
 
     AUC is a mean over pairs, not rows. These are its jackknife pseudo-values, as in DeLong's
     test: their mean is 1 - AUC, and their spread gives its standard error.
     """
-    _, ranks = np.unique(predicted[:, 1], return_inverse=True)
-    positive = target == 1
+    return _each_class_against_the_rest(_wrong_pairs, predicted, target, weights)
+
+
+def imprecision(predicted: Floats, target: Array, weights: Floats) -> Floats:
+    """Each row's part in 1 - average precision: pseudo-values, like those of `misranking`."""
+    return _each_class_against_the_rest(_false_alarms, predicted, target, weights)
+
+
+def _each_class_against_the_rest(
+    parts: Callable[[Array, Array, Floats], Floats], predicted: Floats, target: Array, weights: Floats
+) -> Floats:
+    """The mean over the classes that occur. Of two classes, only the second is the one sought."""
+    sought = [1] if predicted.shape[1] == 2 else np.flatnonzero(np.bincount(target)).tolist()
+    total = np.zeros(len(target))
+    for label in sought:
+        _, ranks = np.unique(predicted[:, label], return_inverse=True)
+        total += parts(ranks, target == label, weights)
+    return total / len(sought)
+
+
+def _wrong_pairs(ranks: Array, positive: Array, weights: Floats) -> Floats:
     negatives_below = _share_below(ranks, weights * ~positive)
     positives_below = _share_below(ranks, weights * positive)
     wrong_pairs = np.where(positive, 1 - negatives_below, positives_below)
@@ -48,3 +69,14 @@ def _share_below(ranks: Array, weights: Floats) -> Floats:
     """For each row, the share of the weight that ranks below it. Ties count half."""
     at_rank = np.bincount(ranks, weights)
     return np.asarray((np.cumsum(at_rank) - at_rank / 2)[ranks] / at_rank.sum())
+
+
+def _false_alarms(ranks: Array, positive: Array, weights: Floats) -> Floats:
+    """A row counts as a threshold if it is positive, and as an alarm at each threshold that it reaches."""
+    found = np.bincount(ranks, weights * positive)
+    alarms = np.cumsum(np.bincount(ranks, weights)[::-1])[::-1]
+    precision = np.cumsum(found[::-1])[::-1] / alarms
+    average = np.average(precision, weights=found)
+    as_threshold = positive * (precision[ranks] - average)
+    as_alarm = positive * np.cumsum(found / alarms)[ranks] - np.cumsum(found * precision / alarms)[ranks]
+    return np.asarray(1 - average - (as_threshold + as_alarm) * (weights.sum() / found.sum()))

@@ -219,6 +219,15 @@ def file_remarks(findings: Iterable[Finding], found_by_name: bool) -> list[Findi
     return [finding for finding in findings if finding.kind != "doubtful_header" or not found_by_name]
 
 
+def as_table_read_with(
+    data: Any, sheet: str | int | None, day_first: bool | None, decimal: str | None, encoding: str | None
+) -> Table:
+    """`as_table`, for a user who says how dates and numbers are written."""
+    table = as_table(data, sheet=sheet, encoding=encoding)
+    table.day_first, table.decimal = day_first, decimal or table.decimal
+    return table
+
+
 def _is_sequence(cells: object) -> bool:
     return isinstance(cells, Sized) and not isinstance(cells, str | Mapping)
 

@@ -61,7 +61,7 @@ class TaskGuess(NamedTuple):
 
 def guess_task(y: Any, *, decimal: str | None = None) -> TaskGuess:
     """Whether `y` holds classes or quantities, and why it seems so."""
-    raw, origin = _one_column(y, "y", decimal)
+    raw, origin = one_column(y, "y", decimal)
     raw, _ = interpret(raw, origin)
     if isinstance(raw, Times):
         raise _time_error(origin)
@@ -84,7 +84,7 @@ def read_target(
     y: Any, task: Task, sample_weight: Any = None, *, from_text: bool = False, decimal: str | None = None
 ) -> Target:
     """Check and encode `y`. With `from_text`, labels that spell numbers or Booleans become them."""
-    raw, origin = _one_column(y, "y", decimal)
+    raw, origin = one_column(y, "y", decimal)
     findings: list[Finding] = []
     values: Array
     if task == "regression":
@@ -109,7 +109,7 @@ def read_target(
 
 def read_outcomes(y: Any, classes: Array | None) -> tuple[Array, Array]:
     """Later values of a target, as positions in `classes` or as numbers; and which rows have one."""
-    raw, origin = _one_column(y, "y", None)
+    raw, origin = one_column(y, "y", None)
     if classes is None:
         values = _quantities(raw, origin, [])
         return values, ~np.isnan(values)
@@ -120,7 +120,7 @@ def read_outcomes(y: Any, classes: Array | None) -> tuple[Array, Array]:
 def read_weights(sample_weight: Any, n_rows: int, decimal: str | None = None) -> Floats:
     if isinstance(sample_weight, int | float | np.number):
         sample_weight = np.full(n_rows, sample_weight)
-    raw, origin = _one_column(sample_weight, "sample_weight", decimal)
+    raw, origin = one_column(sample_weight, "sample_weight", decimal)
     weights = np.array(PLAIN_NUMBERS.encode(raw, origin)[0])
     if len(weights) != n_rows:
         raise InputError(f"sample_weight has {len(weights):,} rows, but y has {n_rows:,}.")
@@ -131,7 +131,7 @@ def read_weights(sample_weight: Any, n_rows: int, decimal: str | None = None) ->
     return weights
 
 
-def _one_column(cells: Any, role: str, decimal: str | None) -> tuple[Raw, Origin]:
+def one_column(cells: Any, role: str, decimal: str | None) -> tuple[Raw, Origin]:
     if cells is None:
         raise InputError("Learning requires y to be passed, but the target y is None.")
     name = getattr(cells, "name", None)
