@@ -14,6 +14,7 @@ from benchmarks.comparison import Section
 from prudent.core.threads import usable_cores
 
 MODULES = [
+    "accuracy",
     "trees",
     "linear",
     "svm",

@@ -51,18 +51,29 @@ def real_names() -> list[str]:
     return index[index["rows"] >= 1000]["name"].tolist()
 
 
-def load(name: str) -> Table:
-    if name in GENERATED:
-        return _generated(name)
+def read(name: str) -> tuple[pd.DataFrame, str, bool]:
+    """A real table without its leaks, the name of its target, and whether that holds classes."""
     entry = pd.read_csv(DATA / "index.csv", index_col="name", keep_default_na=False).loc[name]
     frame = pd.read_csv(DATA / entry["file"], na_values=["", " "], keep_default_na=False, low_memory=False)
     frame = frame.drop(columns=entry["drop"].split()).dropna(subset=entry["target"])
-    target = frame.pop(entry["target"]).to_numpy()
+    return frame, entry["target"], entry["task"] != "regression"
+
+
+def split_rows(n_rows: int, seed: int = 0) -> list[np.ndarray]:
+    """Three quarters to learn from, and the rest to test on."""
+    return np.split(np.random.default_rng(seed).permutation(n_rows), [3 * n_rows // 4])
+
+
+def load(name: str) -> Table:
+    if name in GENERATED:
+        return _generated(name)
+    frame, target_name, has_classes = read(name)
+    target = frame.pop(target_name).to_numpy()
     # prudent would leave identifiers out by itself, and the peers would be slowed by them.
     ids = [
         column for column in frame.select_dtypes(exclude="number") if frame[column].nunique() > len(frame) / 2
     ]
-    return _split(name, frame.drop(columns=ids), target, entry["task"] != "regression")
+    return _split(name, frame.drop(columns=ids), target, has_classes)
 
 
 def _generated(name: str) -> Table:
@@ -84,7 +95,7 @@ def _split(name: str, frame: pd.DataFrame, target: np.ndarray, has_classes: bool
     frame = frame.set_axis(
         [f"c{index}" for index in range(frame.shape[1])], axis=1
     )  # Peers refuse some names.
-    train, test = np.split(np.random.default_rng(0).permutation(len(frame)), [3 * len(frame) // 4])
+    train, test = split_rows(len(frame))
     if has_classes:
         classes = np.unique(target[train])
         test = test[np.isin(target[test], classes)]

@@ -149,3 +149,9 @@ RUN |= {"max_rows": None, "repeat": 0, "most_stages": None}
 def test_a_bad_recipe_is_named(changes, message):
     with pytest.raises(prudent.InputError, match=message):
         prudent.learn(sales(), "sold", recipe={"seed": 0, "folds": 2, "runs": [RUN]} | changes)
+
+
+def test_a_recipe_cannot_overrule_store_rows():
+    recipe = {"seed": 0, "folds": 2, "runs": [RUN | {"learner": "SVMRegressor"}]}
+    with pytest.raises(prudent.InputError, match="keeps training rows"):
+        prudent.learn(sales(), "sold", recipe=recipe, store_rows=False)

@@ -191,7 +191,7 @@ class AutoLearner(Accountable):
         if self.recipe is None:  # JSON keeps whole numbers exact only up to 2**53.
             recipe = Recipe(seed_from(self.random_state) % 2**53, fold_count(training, self.budget), ())
         else:
-            recipe = Recipe.read(self.recipe, self._task)
+            recipe = Recipe.read(self.recipe, self._task, self.store_rows)
         folds = Folds(training, structure.bonds(training), structure.times, recipe.n_folds, recipe.seed)
         truth = structure.truth(training, folds.groups, folds.scored_rows)
         with occasion.crew(folds, thread_count(self.n_jobs)) as crew:

@@ -36,12 +36,12 @@ class Recipe(NamedTuple):
         return {"seed": self.seed, "folds": self.n_folds, "runs": runs}
 
     @classmethod
-    def read(cls, recipe: Any, task: str) -> "Recipe":
+    def read(cls, recipe: Any, task: str, store_rows: bool) -> "Recipe":
         match recipe:
             case {"seed": int(seed), "folds": int(n_folds), "runs": [_, *_] as runs} if (
                 seed >= 0 and 2 <= n_folds <= _MOST_FOLDS
             ):
-                return cls(seed, n_folds, [_attempt(run, task) for run in runs])
+                return cls(seed, n_folds, [_attempt(run, task, store_rows) for run in runs])
         raise InputError("That is not a recipe: give a model's recipe_, with its seed, folds and runs.")
 
 
@@ -60,7 +60,7 @@ def with_options_of(recipe: Any, options: dict[str, Any]) -> dict[str, Any]:
     return options | {name: tuple(value) if type(value) is list else value for name, value in missing.items()}
 
 
-def _attempt(run: Any, task: str) -> Attempt:
+def _attempt(run: Any, task: str, store_rows: bool) -> Attempt:
     match run:
         case {
             "name": str(name),
@@ -81,5 +81,7 @@ def _attempt(run: Any, task: str) -> Attempt:
             if candidate.learner._task != task:
                 raise InputError(f"The recipe is for {candidate.learner._task}, but this is {task}.")
             check_parameters(candidate.make(), candidate.learner._parameter_rules)
+            if candidate.make().holds_rows and not store_rows:
+                raise InputError(f"The recipe's {name!r} keeps training rows, but store_rows is off.")
             return Attempt(candidate, repeat, most_stages)
     raise InputError(f"The recipe is damaged, or from a newer release: this run can't be read: {run!r:.200}")
