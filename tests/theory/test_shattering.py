@@ -89,3 +89,11 @@ def test_a_search_that_would_take_too_long_gives_a_lower_bound_and_its_size():
     assert found.value >= 11
     assert not found.is_proved
     assert f"{math.comb(60, found.value + 1):,} sets" in found.reason
+
+
+def test_many_points_are_searched_without_listing_their_labellings():
+    points = np.random.default_rng(0).random((100, 2))
+    for hypotheses in (theory.Rectangles(2), theory.HalfSpaces(2)):
+        assert theory.vc_dimension(hypotheses, points).is_proved
+    with pytest.raises(InputError, match="166,751 labellings"):
+        theory.HalfSpaces(2).on(points)

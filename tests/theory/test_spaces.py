@@ -244,3 +244,18 @@ def test_a_frame_s_columns_are_found_by_name():
 def test_bad_input_is_refused(hypotheses, points, labels, message):
     with pytest.raises(InputError, match=message):
         theory.version_space(hypotheses, points, labels)
+
+
+def test_hypotheses_and_labels_in_other_shapes():
+    hypotheses = {"OR": lambda x1, x2: x1 | x2, "AND": lambda x1, x2: x1 & x2}
+    for labels in (pd.DataFrame({"y": [0, 1, 1, 1]}), np.array([[0], [1], [1], [1]])):
+        assert theory.version_space(hypotheses, CORNERS, labels).least_wrong((0, 1)) == 1
+    table = theory.FiniteClass.from_table(pl.DataFrame({"cat": [0, 1], "dog": [1, 1]}))
+    assert theory.version_space(table, ["cat"], [1]).names == ["h1"]
+
+
+def test_labels_written_in_two_ways_are_never_counted_as_errors():
+    assert theory.training_error(lambda x: x > 1, [1, 2], ["-", "+"]) == 0
+    for labels in ([-1, 1], ["no", "yes"]):
+        with pytest.raises(InputError, match="Write them alike"):
+            theory.training_error(lambda x: int(x > 1), [1, 2], labels)

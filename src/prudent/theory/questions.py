@@ -57,7 +57,7 @@ class Questions:
         ]
         lesson = listed([f"{shown(point)} is {shown(label)}" for point, label in self.lesson.items()])
         title = f"Questions to single out one of {counted(self.hypotheses, 'hypothesis', 'hypotheses')}:"
-        return f"{title}\n{aligned(rows)}\nTo teach {self.target}: {lesson or 'nothing is needed'}."
+        return f"{title}\n{aligned(rows)}\nTo teach {self.target!r}: {lesson or 'nothing is needed'}."
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +70,8 @@ class Question:
 
     def __repr__(self) -> str:
         answers = listed([f"{shown(label)} with probability {p:.3g}" for label, p in self.answers.items()])
-        return f"Ask about {shown(self.point)}, for {self.bits:.3g} bits: {answers}."
+        bits = "1 bit" if self.bits == 1 else f"{self.bits:.3g} bits"
+        return f"Ask about {shown(self.point)}, for {bits}: {answers}."
 
 
 def questions_needed(
@@ -118,7 +119,7 @@ def next_question(knowledge: Any, points: Any = None) -> Question:
 
     >>> from prudent.theory import Thresholds, version_space
     >>> next_question(version_space(Thresholds(), [0, 8], [0, 1]), range(9))
-    Ask about 4, for 1 bits: True with probability 0.5, False with probability 0.5.
+    Ask about 4, for 1 bit: True with probability 0.5, False with probability 0.5.
     """
     belief = _as_posterior(knowledge, points)
     points = belief.hypotheses.all_points() if points is None else belief.examples.like(points)

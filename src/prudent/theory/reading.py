@@ -13,6 +13,7 @@ from prudent.theory.words import counted
 Point: TypeAlias = Any
 Points: TypeAlias = Sequence[Point]
 
+YES_OR_NO: tuple[set[Any], ...] = {1, 0}, {1, -1}, {"+", "-"}, {"yes", "no"}
 _TRUTHS: dict[Any, bool] = {1: True, 0: False, -1: False, "+": True, "-": False}
 _TRUTHS |= {"yes": True, "no": False, "true": True, "false": False}
 
@@ -44,6 +45,8 @@ def read_point(point: Any) -> Point:
 
 
 def read_labels(labels: Any, n_points: int) -> list[Any]:
+    if columns_of(labels) is not None or getattr(labels, "ndim", 1) == 2:
+        labels = [row[0] if len(row) == 1 else list(row) for row in read_points(labels)]
     labels = _as_list(labels, "labels")
     if len(labels) != n_points:
         raise InputError(f"Each point needs one label, but there are {n_points:,} and {len(labels):,}.")
@@ -66,6 +69,20 @@ def truth_of(label: Any) -> bool:
     if truth is None:
         raise InputError(f"A label must be True or False, 1 or 0, + or -, or yes or no here, not {label!r}.")
     return truth
+
+
+def truths_of(labels: Array) -> Array:
+    if labels.dtype == bool:
+        return labels
+    values = distinct(labels)
+    yes = [value for value in values if truth_of(value)]
+    if {0, -1} <= values:
+        raise InputError("This needs labels that say yes or no, but both 0 and -1 are used.")
+    return np.isin(labels, np.array(yes, labels.dtype))
+
+
+def distinct(labels: Array) -> set[Any]:
+    return set(labels.flat) if labels.dtype == object else set(np.unique(labels).tolist())
 
 
 def as_array(labels: Sequence[Any]) -> Array:

@@ -1,6 +1,7 @@
 """Training error, which can be seen, and true error, which needs the distribution."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +11,18 @@ from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
 from prudent.theory.classes.base import Hypothesis, labels_from
 from prudent.theory.classes.finite import FiniteClass
-from prudent.theory.reading import Point, Points, as_array, read_chances, read_labels, read_points, truth_of
+from prudent.theory.reading import (
+    YES_OR_NO,
+    Point,
+    Points,
+    as_array,
+    distinct,
+    read_chances,
+    read_labels,
+    read_points,
+    truths_of,
+)
+from prudent.theory.words import listed
 
 
 def training_error(hypothesis: Hypothesis, points: Any, labels: Any) -> float:
@@ -48,14 +60,14 @@ def true_errors(
 def disagreements(said: Array, labels: Sequence[Any] | Array) -> Array:
     """Where two sets of labels differ. Beside True and False, "+" and "-" are read as those."""
     truths = labels if isinstance(labels, np.ndarray) else as_array(labels)
-    if (said.dtype == bool) != (truths.dtype == bool):
-        said, truths = (np.vectorize(truth_of, otypes=[bool])(each) for each in (said, truths))
-    elif said.size and (said.dtype == object) != (truths.dtype == object):
-        texts = said if said.dtype == object else truths
-        if all(isinstance(label, str) for label in texts.flat):
-            raise InputError(
-                f"Labels such as {said.item(0)!r} can't match {truths.item(0)!r}. Write them alike."
-            )
+    if bool in (said.dtype, truths.dtype):
+        return np.asarray(truths_of(said) != truths_of(truths))
+    given, wanted = distinct(said), distinct(truths)
+    in_other_words = given and {isinstance(y, str) for y in given}.isdisjoint(
+        isinstance(y, str) for y in wanted
+    )
+    if in_other_words or (given != wanted and given in YES_OR_NO and wanted in YES_OR_NO):
+        raise InputError(f"The labels {listed([*given])} can't match {listed([*wanted])}. Write them alike.")
     return np.asarray(said != truths)
 
 
@@ -65,4 +77,5 @@ def read_distribution(distribution: Any, columns: Sequence[str] | None = None) -
         return read_points(list(distribution)), read_chances(distribution, "distribution")
     if not (points := read_points(distribution, columns)):
         raise InputError("The distribution needs at least one point.")
-    return points, np.full(len(points), 1 / len(points))
+    counts = Counter(points)
+    return list(counts), np.fromiter(counts.values(), np.float64) / len(points)

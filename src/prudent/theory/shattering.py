@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from prudent.core.arrays import Array
 from prudent.theory.checks import as_count, generator, refuse_above
 from prudent.theory.classes.base import Hypothesis, HypothesisClass
 from prudent.theory.classes.finite import FiniteClass, as_class
 from prudent.theory.reading import Point, read_points
+from prudent.theory.subsets import AskingSearch, TableSearch
 from prudent.theory.words import aligned, counted, listed, signs
 
 Labelling = tuple[bool, ...]
@@ -22,7 +22,6 @@ _MOST_POINTS = 14
 _GLANCE = 256  # The labellings tried on more points than that, in case one fails at once.
 _POINTS_TO_MAKE_UP = 8
 _TRIES = 50
-_MOST_STEPS = 3_000_000
 _MOST_SHOWN = 16
 
 
@@ -158,15 +157,18 @@ def _made_up(
 
 def _among(hypotheses: HypothesisClass, points: Any, at_most: int) -> tuple[list[Point], str, bool]:
     """The largest shattered set of the points, why no larger was found, and whether there is none at all."""
-    finite = hypotheses if isinstance(hypotheses, FiniteClass) else hypotheses.on(points)
-    points = finite.all_points() if points is None else read_points(points, hypotheses.columns)
-    everything = finite.points if finite is hypotheses else None
-    search = _Search(finite.truths(points))
+    search: TableSearch | AskingSearch
+    if isinstance(hypotheses, FiniteClass):
+        points = hypotheses.all_points() if points is None else read_points(points, hypotheses.columns)
+        search, everything = TableSearch(hypotheses.truths(points)), hypotheses.points
+    else:
+        points = read_points(points, hypotheses.columns)
+        search, everything = AskingSearch(hypotheses, points), None
     found: list[Point] = []
     for size in range(1, at_most + 1):
         sets = f"{counted(math.comb(len(points), size), 'set')} of {counted(size, 'point')}"
         if (larger := search.shattered(size)) is None:
-            if search.steps > _MOST_STEPS:
+            if search.gave_up:
                 return found, f"going through all {sets} would take too long", False
             is_complete = everything is not None and set(everything) <= set(points)
             return (
@@ -176,37 +178,3 @@ def _among(hypotheses: HypothesisClass, points: Any, at_most: int) -> tuple[list
             )
         found = [points[place] for place in larger]
     return found, f"the search stops at {counted(at_most, 'point')}", False
-
-
-class _Search:
-    """Shattered points part the hypotheses into a group for each labelling, and another point must split
-    every group. A group is an integer with a bit for each hypothesis."""
-
-    def __init__(self, truths: Array) -> None:
-        self.positives = [int.from_bytes(np.packbits(c, bitorder="little"), "little") for c in truths.T]
-        self.everyone = (1 << len(truths)) - 1
-        self.steps, self._steps_per_group = 0, 1 + len(truths) // 1000
-
-    def shattered(self, size: int) -> list[int] | None:
-        return self._extend([self.everyone], list(range(len(self.positives))), size)
-
-    def _extend(self, groups: list[int], candidates: list[int], missing: int) -> list[int] | None:
-        if not missing:
-            return []
-        # Each half must have enough hypotheses to be split by the points that are still missing.
-        candidates = [point for point in candidates if self._splits(point, groups, 2 ** (missing - 1))]
-        for place, point in enumerate(candidates[: max(0, len(candidates) - missing + 1)]):
-            positive = self.positives[point]
-            halves = [half for group in groups for half in (group & positive, group & ~positive)]
-            if (rest := self._extend(halves, candidates[place + 1 :], missing - 1)) is not None:
-                return [point, *rest]
-            if self.steps > _MOST_STEPS:
-                break
-        return None
-
-    def _splits(self, point: int, groups: list[int], least: int) -> bool:
-        for group in groups:
-            self.steps += self._steps_per_group
-            if not least <= (group & self.positives[point]).bit_count() <= group.bit_count() - least:
-                return False
-        return True

@@ -14,6 +14,7 @@ from prudent.stats.intervals import Estimate, exact_interval
 from prudent.theory.bounds import Bound, pac_bound, rectangle_bound
 from prudent.theory.checks import as_count, generator, refuse_above, require
 from prudent.theory.classes.base import Concept, Hypothesis, HypothesisClass, labels_from
+from prudent.theory.classes.conjunctions import Conjunctions
 from prudent.theory.classes.finite import as_class
 from prudent.theory.classes.planes import HalfSpaces
 from prudent.theory.classes.rectangles import Rectangles
@@ -116,7 +117,10 @@ class _World:
         if noise and not set(self.labels.tolist()) <= {0, 1}:
             raise InputError("Noise flips labels, so the target must give True and False, or 1 and 0.")
         self.noise, self.random, self._ends = noise, random, self.chances.cumsum()[:-1]
-        self._numbers = np.array(self.points) if isinstance(hypotheses, Rectangles | HalfSpaces) else None
+        is_numeric = isinstance(hypotheses, Rectangles | HalfSpaces) or (
+            isinstance(hypotheses, Conjunctions) and hypotheses.columns is None
+        )
+        self._numbers = np.array(self.points) if is_numeric else None
 
     def trial(self, learn: Callable[[Points, list[Any]], Hypothesis], n_rows: int) -> tuple[float, float]:
         """The true error and the training error of what is learned from a new sample."""
@@ -125,7 +129,7 @@ class _World:
         if self.noise:
             labels = labels != (self.random.random(n_rows) < self.noise)
         said = self._said_by(learn([self.points[place] for place in drawn.tolist()], labels.tolist()))
-        wrong = float(self.chances @ disagreements(said, self.labels))
+        wrong = float(self.chances[disagreements(said, self.labels)].sum())
         true_error = wrong * (1 - self.noise) + (1 - wrong) * self.noise
         return true_error, float(disagreements(said[drawn], labels).mean())
 

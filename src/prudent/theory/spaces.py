@@ -111,8 +111,8 @@ class VersionSpace:
             return f"{after}: empty, since no hypothesis fits. Take least_wrong."
         try:
             return f"{after}: {counted(self.size, 'hypothesis', 'hypotheses')}{self._contents()}"
-        except InputError:  # It is too large to go through.
-            return f"{after}: it holds {self.hypotheses.consistent(*self._given)}"
+        except InputError:
+            return f"{after}: too large to go through\n  such as {self.hypotheses.consistent(*self._given)}"
 
     def _contents(self) -> str:
         if isinstance(self.hypotheses, FiniteClass):

@@ -7,9 +7,11 @@ import numpy as np
 from prudent.core.arrays import Array, Floats, Ints, read_only, strided
 from prudent.core.errors import InputError
 from prudent.core.kernels import inline, kernel, unsigned
+from prudent.core.threads import spans
 
 DEEPEST = 1.0  # Depths are in training ranges. A wrong level or blank is one range outside.
 FARTHEST = 1e6
+_STEPS_AT_ONCE = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,10 @@ class Boxes:
         depths = np.empty((len(values), len(self.low)))
         parts = self.low, self.high, self.allowed, self.ranges
         low, high, allowed, ranges = (read_only(np.ascontiguousarray(part)) for part in parts)
-        _depths(*strided(values), low, high, allowed, ranges, _starts(self.n_levels), depths)
+        (cells, row_step, column_step), starts = strided(values), _starts(self.n_levels)
+        for start, stop in spans(len(values), 1 + _STEPS_AT_ONCE // max(1, low.size)):
+            rows = cells[start * row_step :], row_step, column_step
+            _depths(*rows, low, high, allowed, ranges, starts, depths[start:stop])
         return depths
 
     def check(self, n_levels: Ints, n_classes: int) -> None:

@@ -94,7 +94,7 @@ class RectangleClassifier(Classifier):
         features, rules = self._fitted_schema().features, []
         for label, box in zip(self.classes_, np.argsort(np.asarray(self.class_order_)), strict=True):
             conditions = (self._condition(box, place, feature) for place, feature in enumerate(features))
-            rules.append(f"if {' and '.join(conditions)} then {label}")
+            rules.append(f"if {' and '.join(conditions)} then {label}" if features else f"always {label}")
         return rules
 
     def check_fit(self, n_levels: Ints, n_classes: int) -> None:

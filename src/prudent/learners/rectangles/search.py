@@ -28,15 +28,16 @@ class Axis(NamedTuple):
         distinct, places = np.unique(cells, return_inverse=True)
         return Axis(places, len(distinct) + (not np.isnan(distinct[-1])), not n_levels)
 
-    def best_places(self, gains: Floats) -> Array:
-        """Which places to let in: a run of numbers or any levels, and blanks if they are worth it."""
+    def best_places(self, gains: Floats) -> tuple[float, Array]:
+        """The most to be gained, and the places to let in: a run of numbers, or any levels or blanks."""
         by_place = np.bincount(self.places, gains, self.n_places)
         allowed: Array = by_place >= 0
-        if self.is_ordered and self.n_places > 1:
-            _, first, last = best_run(by_place[:-1])
-            allowed[:-1] = False
-            allowed[first : last + 1] = True
-        return allowed
+        if not self.is_ordered or self.n_places == 1:
+            return float(by_place[allowed].sum()), allowed
+        gain, first, last = best_run(by_place[:-1])
+        allowed[:-1] = False
+        allowed[first : last + 1] = True
+        return gain + max(0.0, by_place[-1]), allowed
 
     def middle_places(self, weights: Floats, trimmed: float) -> Array:
         """All but the numbers in each tail that holds this share of the weight."""
@@ -54,27 +55,27 @@ def least_wrong_rows(axes: list[Axis], gains: Floats, deadline: Deadline) -> Arr
     everything = np.zeros((len(axes), len(gains)), bool)
     middle = np.array([~axis.middle_places(weights, trimmed)[axis.places] for axis in axes])
     ends = (_climb(axes, gains, start.reshape(everything.shape), deadline) for start in (everything, middle))
-    return np.asarray(max(ends, key=lambda inside: gains @ inside) & (gains > 0))
+    return np.asarray(max(ends, key=lambda inside: gains[inside].sum()) & (gains > 0))
 
 
 def _climb(axes: list[Axis], gains: Floats, shut_out: Array, deadline: Deadline) -> Array:
     """The rows inside, once no column can do better. `shut_out` starts with the rows that each keeps out."""
     rounding, n_against = 1e-12 * np.abs(gains).sum(), shut_out.sum(axis=0, dtype=np.int32)
+    reached = gains[n_against == 0].sum()
 
     def redrawn(column: int) -> tuple[float, Array]:
         deadline.check()
-        at_stake, axis = gains * (n_against == shut_out[column]), axes[column]
-        shut = ~axis.best_places(at_stake)[axis.places]
-        return float(at_stake @ (shut_out[column].view(np.int8) - shut.view(np.int8))), shut
+        return axes[column].best_places(gains * (n_against == shut_out[column]))
 
     for _ in range(_MOST_SWEEPS):
-        # The most telling columns go first, so that the others don't cut by chance.
         promises = np.array([redrawn(column)[0] for column in range(len(axes))])
-        if promises.max(initial=0) <= rounding:
+        if not (n_promising := np.count_nonzero(promises > reached + rounding)):
             break
-        for column in np.argsort(-promises, kind="stable")[: np.count_nonzero(promises > rounding)]:
-            gain, shut = redrawn(column)
-            if gain > rounding:
-                n_against += shut.view(np.int8) - shut_out[column].view(np.int8)
-                shut_out[column] = shut
+        # The most telling columns go first, so that the others don't cut by chance.
+        for column in np.argsort(-promises, kind="stable")[:n_promising]:
+            gain, allowed = redrawn(column)
+            if gain > reached + rounding:
+                n_against -= shut_out[column]
+                shut_out[column], reached = ~allowed[axes[column].places], gain
+                n_against += shut_out[column]
     return np.asarray(n_against == 0)

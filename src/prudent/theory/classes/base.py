@@ -3,7 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
@@ -36,9 +37,18 @@ def labels_from(hypothesis: Hypothesis, points: Points) -> Array:
     """What a hypothesis says of each point."""
     if isinstance(hypothesis, Concept):
         return hypothesis.contains(points)
-    if not callable(hypothesis):
-        raise InputError(f"A hypothesis must be a function from a point to its label, not {hypothesis!r}.")
+    hypothesis = of_one_point(hypothesis)
     return as_array(read_labels([hypothesis(point) for point in points], len(points)))
+
+
+def of_one_point(function: Any) -> Hypothesis:
+    """A function that needs several arguments, such as `lambda x1, x2: ...`, is given a point's cells."""
+    if not callable(function):
+        raise InputError(f"A hypothesis must be a function from a point to its label, not {function!r}.")
+    is_plain = isinstance(function, FunctionType)
+    if is_plain and function.__code__.co_argcount - len(function.__defaults__ or ()) > 1:
+        return lambda point: function(*point)
+    return cast(Hypothesis, function)
 
 
 class HypothesisClass(ABC):
@@ -90,6 +100,9 @@ class HypothesisClass(ABC):
 
     def labellings(self, points: Points) -> Iterator[Hypothesis]:
         """Each labelling of the first points has a hypothesis, which extends it in one way. Try the other."""
+        if self.size == math.inf and (dimension := self.known_vc_dimension or math.inf) < math.inf:
+            sauer = sum(math.comb(len(points), size) for size in range(int(min(dimension, len(points))) + 1))
+            refuse_above(_MOST_TRIES // 10, sauer, "labellings at worst", "Give fewer points.")
         first: Any = self.consistent([], [])
         found: list[tuple[Hypothesis, list[bool]]] = [(first, [])]
         yield first
@@ -121,11 +134,11 @@ class HypothesisClass(ABC):
 
     def most_specific(self, points: Points, labels: Labels) -> list[Hypothesis]:
         """S: the consistent hypotheses that contain no other."""
-        return self.listed().most_specific(points, labels)
+        return self._ordered().most_specific(points, labels)
 
     def most_general(self, points: Points, labels: Labels) -> list[Hypothesis]:
         """G: the consistent hypotheses that no other contains."""
-        return self.listed().most_general(points, labels)
+        return self._ordered().most_general(points, labels)
 
     def least_wrong(self, points: Points, labels: Labels) -> Hypothesis:
         """A hypothesis with the fewest mistakes."""
@@ -164,6 +177,11 @@ class HypothesisClass(ABC):
     @property
     def _size_in_words(self) -> str:
         return counted(self.size, "hypothesis", "hypotheses")
+
+    def _ordered(self) -> "FiniteClass":
+        if self.size == math.inf:
+            raise InputError(f"S and G of {self.name} can't be listed. Call on(points), or use predict.")
+        return self.listed()
 
     def _near(self, points: Points, random: np.random.Generator) -> list[Point]:
         if not points or np.asarray(points).dtype.kind not in "iuf":

@@ -95,6 +95,9 @@ class Conjunctions(ClosedClass[Conjunction]):
 
     def codes(self, points: Points | Array) -> Ints:
         """Points by attributes: the place of each value."""
+        is_matrix = isinstance(points, np.ndarray) and points.shape[1:] == (self.dimensions,)
+        if is_matrix and self.columns is None and (np.equal(points, 0) | np.equal(points, 1)).all():
+            return np.asarray(points, np.int64)  # A bit is its own place.
         rows = [self._code(point) for point in points]
         return np.array(rows, dtype=np.int64).reshape(len(rows), self.dimensions)
 

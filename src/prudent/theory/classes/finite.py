@@ -10,8 +10,18 @@ import numpy as np
 from prudent.core.arrays import Array, Ints
 from prudent.core.errors import InputError, did_you_mean
 from prudent.theory.checks import refuse_above
-from prudent.theory.classes.base import Hypothesis, HypothesisClass, Labels, labels_from
-from prudent.theory.reading import Point, Points, as_array, is_blank, read_point, read_points, truth_of
+from prudent.theory.classes.base import Hypothesis, HypothesisClass, Labels, labels_from, of_one_point
+from prudent.theory.reading import (
+    YES_OR_NO,
+    Point,
+    Points,
+    as_array,
+    columns_of,
+    is_blank,
+    read_point,
+    read_points,
+    truths_of,
+)
 from prudent.theory.words import listed, shown
 
 _MOST_CELLS = 1_000_000_000
@@ -60,16 +70,17 @@ class FiniteClass(HypothesisClass):
 
     @staticmethod
     def from_table(table: Any, points: Any = None, names: Iterable[str] | None = None) -> "FiniteClass":
-        """A row of labels for each hypothesis, and a column for each point: by default 0, 1, 2...
+        """A row of labels for each hypothesis, and a column for each point.
 
-        An array is not copied. A dict gives the rows by name.
+        The points are by default a frame's column names, or 0, 1, 2... A dict gives the rows by name.
+        An array is not copied.
 
         >>> FiniteClass.from_table([[0, 1], [1, 1]], points=["cat", "dog"])["h0"]("dog")
         1
         """
         if isinstance(table, Mapping):
             table, names = list(table.values()), table if names is None else names
-        return _Table(table, points, names)
+        return _Table(table, columns_of(table) if points is None else points, names)
 
     @property
     def name(self) -> str:
@@ -84,7 +95,7 @@ class FiniteClass(HypothesisClass):
         return self._names[index]
 
     def hypothesis(self, index: int) -> Hypothesis:
-        return Named(self.name_of(index), self._functions[index])
+        return Named(self.name_of(index), of_one_point(self._functions[index]))
 
     def labels(self, members: Ints, points: Points) -> Array:
         """What these hypotheses say of these points, with a row for each hypothesis."""
@@ -128,14 +139,7 @@ class FiniteClass(HypothesisClass):
 
     def truths(self, points: Points, members: Ints | None = None) -> Array:
         """`table`, for hypotheses that say yes or no."""
-        table = self.table(points, members)
-        if table.dtype == bool:
-            return table
-        values = set(table.flat) if table.dtype == object else np.unique(table).tolist()
-        yes = [value for value in values if truth_of(value)]
-        if len(values) - len(yes) > 1 or len(yes) > 1:
-            raise InputError(f"This needs two labels, but the hypotheses give {listed(list(values))}.")
-        return np.isin(table, yes)
+        return truths_of(self.table(points, members))
 
     def fitting(self, points: Points, labels: Labels) -> Ints:
         """The consistent hypotheses. A few examples rule out most, so those go first."""
@@ -163,11 +167,9 @@ class FiniteClass(HypothesisClass):
         """Refuse labels that no hypothesis could match only since they are written another way."""
         sample = np.unique(np.linspace(0, self.size - 1, 100).astype(np.int64))
         given, wanted = set(self.labels(sample, points[:100]).ravel().tolist()), set(labels)
-        texts, strangers = {isinstance(label, str) for label in given}, wanted - given
-        is_yes_or_no = given <= {0, 1} or given in ({-1, 1}, {"+", "-"}, {"yes", "no"})
-        for label in strangers:
-            could_be_its_own = isinstance(label, str) in texts
-            if not could_be_its_own or (is_yes_or_no and len(given) == 2 and len(wanted) <= 2):
+        texts = {isinstance(label, str) for label in given}
+        for label in wanted - given:
+            if isinstance(label, str) not in texts or (given in YES_OR_NO and len(wanted) <= 2):
                 raise InputError(
                     f"An example is labelled {label!r}, but the hypotheses say {listed([*given])}."
                 )
