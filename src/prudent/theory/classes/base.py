@@ -134,11 +134,11 @@ class HypothesisClass(ABC):
 
     def most_specific(self, points: Points, labels: Labels) -> list[Hypothesis]:
         """S: the consistent hypotheses that contain no other."""
-        return self._ordered().most_specific(points, labels)
+        return self._listed_for_boundaries().most_specific(points, labels)
 
     def most_general(self, points: Points, labels: Labels) -> list[Hypothesis]:
         """G: the consistent hypotheses that no other contains."""
-        return self._ordered().most_general(points, labels)
+        return self._listed_for_boundaries().most_general(points, labels)
 
     def least_wrong(self, points: Points, labels: Labels) -> Hypothesis:
         """A hypothesis with the fewest mistakes."""
@@ -178,7 +178,7 @@ class HypothesisClass(ABC):
     def _size_in_words(self) -> str:
         return counted(self.size, "hypothesis", "hypotheses")
 
-    def _ordered(self) -> "FiniteClass":
+    def _listed_for_boundaries(self) -> "FiniteClass":
         if self.size == math.inf:
             raise InputError(f"S and G of {self.name} can't be listed. Call on(points), or use predict.")
         return self.listed()
