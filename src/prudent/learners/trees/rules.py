@@ -24,7 +24,7 @@ from prudent.tables.features import Feature
 
 
 @dataclass(frozen=True)
-class _Range:
+class Range:
     """Numbers in (above, up_to], and perhaps blanks."""
 
     above: float = -math.inf
@@ -43,31 +43,47 @@ class _Range:
             text = f"{lower}{feature.name} <= {feature.show(self.up_to)}"
         return f"({text} or blank)" if self.blanks and had_blanks else text
 
+    def answer(self, feature: Feature, had_blanks: bool) -> str:
+        """Without the feature's name, as on a branch in a picture."""
+        if self.above >= self.up_to:
+            return "blank"
+        bounds = ((">", self.above), ("≤", self.up_to))
+        text = " and ".join(f"{sign} {feature.show(bound)}" for sign, bound in bounds if math.isfinite(bound))
+        return text + " or blank" * (self.blanks and had_blanks) if text else "not blank"
+
 
 @dataclass(frozen=True)
-class _Levels:
+class Levels:
     """These codes, or if `excluded`, all but these."""
 
     codes: frozenset[int] = frozenset()
     excluded: bool = True
 
-    def only(self, codes: frozenset[int]) -> "_Levels":
-        return _Levels(codes - self.codes if self.excluded else codes & self.codes, False)
+    def only(self, codes: frozenset[int]) -> "Levels":
+        return Levels(codes - self.codes if self.excluded else codes & self.codes, False)
 
-    def without(self, codes: frozenset[int]) -> "_Levels":
+    def without(self, codes: frozenset[int]) -> "Levels":
         return replace(self, codes=self.codes | codes if self.excluded else self.codes - codes)
 
     def describe(self, feature: Feature, had_blanks: bool) -> str:
-        levels = feature.levels or ()
-        codes, excluded = self.codes, self.excluded
-        if excluded and len(levels) + had_blanks <= 2 * len(codes):  # The others are the shorter list.
-            codes, excluded = frozenset(range(not had_blanks, len(levels) + 1)) - codes, False
+        codes, names, excluded = self._shorter_list(feature, had_blanks)
         if codes == {BLANK}:
             return f"{feature.name} is {'not ' * excluded}blank"
-        names = [levels[code - 1] if code != BLANK else "(blank)" for code in sorted(codes)]
         if len(names) == 1:
             return f"{feature.name} {'!=' if excluded else '='} {names[0]}"
         return f"{feature.name} {'not in' if excluded else 'in'} {{{', '.join(names)}}}"
+
+    def answer(self, feature: Feature, had_blanks: bool) -> str:
+        _, names, excluded = self._shorter_list(feature, had_blanks)
+        return "all but " * excluded + ", ".join(names)
+
+    def _shorter_list(self, feature: Feature, had_blanks: bool) -> tuple[frozenset[int], list[str], bool]:
+        """These codes or all the others, their names, and whether they are the excluded ones."""
+        levels = feature.levels or ()
+        codes, excluded = self.codes, self.excluded
+        if excluded and len(levels) + had_blanks <= 2 * len(codes):
+            codes, excluded = frozenset(range(not had_blanks, len(levels) + 1)) - codes, False
+        return codes, [levels[code - 1] if code != BLANK else "(blank)" for code in sorted(codes)], excluded
 
 
 def rules_of(
@@ -76,7 +92,7 @@ def rules_of(
     """One rule for each leaf. All that a path asks of one feature is said in one condition."""
     rules = []
     nodes = tree.nodes
-    pending: list[tuple[int, dict[int, _Range | _Levels]]] = [(0, {})]
+    pending: list[tuple[int, dict[int, Range | Levels]]] = [(0, {})]
     while pending:
         index, path = pending.pop()
         node = nodes[index]
@@ -89,23 +105,23 @@ def rules_of(
             rules.append(f"if {conditions} then {result}" if path else f"always {result}")
             continue
         feature = int(node["test"] >> KIND_BITS)
-        branches = list(enumerate(_narrowed(tree, node, path.get(feature)), start=int(node["child"])))
+        branches = list(enumerate(narrowed(tree, node, path.get(feature)), start=int(node["child"])))
         pending.extend((child, path | {feature: part}) for child, part in reversed(branches))
     return rules
 
 
-def _narrowed(tree: Trees, node: Record, known: _Range | _Levels | None) -> Iterator[_Range | _Levels]:
+def narrowed(tree: Trees, node: Record, known: Range | Levels | None) -> Iterator[Range | Levels]:
     """What is known of the node's feature down each branch."""
     kind, detail = node["test"] & KIND, int(node["detail"])
     if kind < MASK:
         span, threshold = (
-            known if isinstance(known, _Range) else _Range(),
+            known if isinstance(known, Range) else Range(),
             float(np.int64(detail).view(np.float64)),
         )
-        yield _Range(span.above, min(span.up_to, threshold), span.blanks and kind != BLANKS_HIGH)
-        yield _Range(max(span.above, threshold), span.up_to, span.blanks and kind == BLANKS_HIGH)
+        yield Range(span.above, min(span.up_to, threshold), span.blanks and kind != BLANKS_HIGH)
+        yield Range(max(span.above, threshold), span.up_to, span.blanks and kind == BLANKS_HIGH)
         return
-    levels = known if isinstance(known, _Levels) else _Levels()
+    levels = known if isinstance(known, Levels) else Levels()
     if kind == MASK:
         codes = [code for code in range(MASK_CODES) if detail >> code & 1]
     else:

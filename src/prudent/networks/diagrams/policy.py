@@ -55,6 +55,10 @@ class Policy(Mapping[str, tuple[Rule, ...]]):
     def sentences(self) -> Iterator[str]:
         return (str(rule) for decision in self for rule in self._rules(decision))
 
+    def marginals(self) -> dict[str, dict[str, float]]:
+        """The probability of each state and option, if the policy is followed."""
+        return self._followed.marginals(self._problem.given)
+
     def _rules(self, decision: str) -> Iterator[Rule]:
         choice = self._choices[decision]
         chances = self._followed.joint_factor(choice.variables[:-1], self._problem.given).values
