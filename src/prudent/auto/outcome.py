@@ -21,7 +21,7 @@ from prudent.core.deadline import Deadline
 from prudent.stats.estimates import Truth, metrics_for
 from prudent.stats.folds import deal_folds
 
-MOST_BYTES = 85_000_000
+MOST_BYTES = 60_000_000  # Predicting one row walks through much of it.
 _BLEND_FOLDS = 5
 
 

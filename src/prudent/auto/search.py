@@ -152,7 +152,7 @@ class Search:
             is_heavy = outcome.weights[position] >= _PROMISING_WEIGHT * outcome.weights.sum()
             if (
                 is_heavy
-                and n_bytes + 1.1 * run.n_bytes <= MOST_BYTES
+                and n_bytes + run.n_bytes <= MOST_BYTES / 2
                 and n_members + len(run.members) <= _MOST_MEMBERS
             ):
                 n_bytes, n_members = n_bytes + run.n_bytes, n_members + len(run.members)

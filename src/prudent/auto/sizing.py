@@ -16,7 +16,7 @@ from prudent.learners.training import Training
 from prudent.tables.design import MAX_LEVELS
 
 _FOREST_LEAVES = 5_000  # About the most in one tree, which bounds the size of the model.
-_BOOSTED_LEAVES = 250_000  # The most in one fold's model, over all classes.
+_BOOSTED_LEAVES = 900_000  # The most in a candidate's models, over all folds and classes.
 _NOMINAL_CORES = 2
 _FASTEST_RATE = 0.25
 _FEWEST_EPOCHS = 4
@@ -36,7 +36,8 @@ class Sizer:
         (self.n_rows, self.n_features), self.n_classes = training.values.shape, training.n_classes
         self.width = int(np.clip(training.n_levels, 1, MAX_LEVELS + 1).sum())
         self._levels: tuple[Form, ...] = ("many_levels",) if training.n_levels.max() >= MANY_LEVELS else ()
-        self._seconds = budget * _NOMINAL_CORES / (fold_count(training, budget) - 1)
+        self._n_folds = fold_count(training, budget)
+        self._seconds = budget * _NOMINAL_CORES / (self._n_folds - 1)
 
     def candidate(
         self, name: str, family: str, seconds: float, forms: tuple[Form, ...] | None = (), **settings: Any
@@ -82,7 +83,9 @@ class Sizer:
         per_tree = self.n_rows * (8e-9 + 2e-10 * n_features * math.log2(leaves)) + 3e-7 * leaves * n_features
         distance = 25 * (self.n_rows / 5_000) ** 0.25  # The rate times the rounds that are usually needed.
         affordable = share * self._seconds / (per_round * per_tree)
-        most = min(4_000, _BOOSTED_LEAVES / (per_round * max(leaves, 20)), 10 * distance / rate)
+        most = min(
+            4_000, _BOOSTED_LEAVES / (self._n_folds * per_round * max(leaves, 20)), 10 * distance / rate
+        )
         rate = min(max(rate, distance / min(affordable, 2 * most)), max(rate, _FASTEST_RATE))
         rounds = max(10, round(min(most, 1.5 * affordable)))
         return self.candidate(
