@@ -104,3 +104,12 @@ def test_samples_follow_the_joint_distribution(make):
         np.add.at(counts, tuple(column.to_physical().to_numpy() for column in rows), 1)
         assert not counts[chances == 0].any()
         assert (np.abs(counts - 40_000 * chances) < 5 * np.sqrt(40_000 * chances) + 3).all()
+
+
+def test_gibbs_owns_up_to_a_rare_region_that_its_chains_never_reach():
+    net = BayesNet().add("A", {"T": 0.003, "F": 0.997})
+    for name in "BCD":
+        net = net.add(name, [[0.999, 0.001], [0.001, 0.999]], parents="A", states=TF)
+    with pytest.warns(UserWarning, match="chains disagree"):
+        found = [net.marginals(method="gibbs", n_samples=3000, random_state=seed) for seed in range(10)]
+    assert sum(abs(one["A"]["T"] - 0.003) < 3 * one.standard_errors["A"]["T"] for one in found) >= 9

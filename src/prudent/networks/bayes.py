@@ -5,9 +5,8 @@ from typing import Any, Self
 
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
-from prudent.core.threads import thread_count
 from prudent.networks import graphs
-from prudent.networks.checks import Variables, checked_states, counted, listed, unknown_variable
+from prudent.networks.checks import Variables, checked_states, counted, listed, threads_for, unknown_variable
 from prudent.networks.conditionals import conditionals, wrong_sum
 from prudent.networks.factors import Factor
 from prudent.networks.learning.fitting import Arcs, Learned, Options, learn_arcs_too, learn_with_arcs, relearn
@@ -122,7 +121,7 @@ class BayesNet(Network):
         >>> round(net.probability({"Wet": "yes"}), 2)
         0.7
         """
-        options = Options(prior_rows, seed_of(random_state), thread_count(n_jobs))
+        options = Options(prior_rows, seed_of(random_state), threads_for(n_jobs))
         if arcs is None:
             return cls._learned(learn_arcs_too(data, required, forbidden, max_parents, states, options))
         if required or forbidden or max_parents is not None:
@@ -131,7 +130,7 @@ class BayesNet(Network):
 
     def refit(self, data: Any, *, prior_rows: float = 1.0, n_jobs: int | None = None) -> Self:
         """A net with these states and arcs, and numbers learned from `data`. EM starts at this net's."""
-        options = Options(prior_rows, None, thread_count(n_jobs))
+        options = Options(prior_rows, None, threads_for(n_jobs))
         return self._learned(relearn(data, self._variables, self._exact.net, options))
 
     @classmethod

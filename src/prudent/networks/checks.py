@@ -10,6 +10,7 @@ import numpy as np
 
 from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError, did_you_mean
+from prudent.core.threads import thread_count
 
 Variables: TypeAlias = Mapping[str, tuple[str, ...]]
 
@@ -124,3 +125,9 @@ def whole_number(name: str, value: object, least: int, most: float = math.inf) -
 def one_of(name: str, value: object, options: Collection[str]) -> None:
     if not (isinstance(value, str) and value in options):
         raise InputError(f"{name} must be one of {some_of(options)}, not {value!r}.")
+
+
+def threads_for(n_jobs: int | None) -> int:
+    if not isinstance(n_jobs, int | np.integer | None):
+        raise InputError(f"n_jobs must be a number of threads, or None for all cores, not {n_jobs!r}.")
+    return thread_count(n_jobs)

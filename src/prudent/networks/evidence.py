@@ -82,10 +82,12 @@ class Names:
             raise InputError(f"Give a dictionary from variables to states, not a {type(given).__name__}.")
         for name, value in () if given is None else given.items():
             variable = self.variable(name)
-            if type(value) is str or not isinstance(value, Mapping | Set | list | tuple | np.ndarray | None):
-                states[variable] = self.state(str(name), value)
-            elif value is not None:
+            if type(value) is not str and isinstance(value, Mapping | Set | list | tuple | np.ndarray):
                 states[variable], soft[variable] = SOFT, self._likelihoods(str(name), value)
+            elif type(value) is str or not (
+                value is None or (isinstance(value, float) and math.isnan(value))
+            ):
+                states[variable] = self.state(str(name), value)
         return Evidence(states, soft)
 
     def both(self, first: Evidence, second: Evidence) -> Evidence | None:

@@ -15,7 +15,7 @@ from prudent.networks.evidence import Evidence, Impossible
 from prudent.networks.junction import Scope
 from prudent.networks.links import LOG_MAX
 from prudent.networks.numbered import Numbered
-from prudent.networks.ordering import check_price, is_affordable
+from prudent.networks.ordering import MOST_VARIABLES, check_price, is_affordable
 from prudent.networks.plans import Plan
 from prudent.networks.sampling import cumulative, draw
 
@@ -165,6 +165,8 @@ class Exact:
 
     @cached_property
     def _rough_price(self) -> float:
+        if len(self.everything) > MOST_VARIABLES:
+            return math.inf
         return Plan(self.net, range(len(self.net.scopes)), search=False).n_cells
 
     @cached_property

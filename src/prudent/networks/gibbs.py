@@ -23,6 +23,7 @@ from prudent.networks.ordering import end_to_end
 from prudent.networks.sampling import Forward, cumulative, draw
 
 N_CHAINS = 32
+_N_SCOUTS = 8  # They start anywhere, to find regions that the others never reach. They only judge the others.
 _LEAST_BURN_IN = 100
 _MOST_R_HAT = 1.05
 _UPDATES_PER_CALL = 2**20
@@ -48,7 +49,8 @@ def estimate_by_gibbs(
     n_sweeps, deadline = -(-n_samples // N_CHAINS), Deadline()
     burn_in, starts = max(_LEAST_BURN_IN, n_sweeps // 5), _starts(net, evidence, variables, seed)
 
-    def chain(index: int) -> Floats:
+    def chain(index: int) -> Floats | None:
+        """The chain's marginals, or None if it has found no possible state."""
         states, scratch = starts[index], np.empty(max(net.n_states))
         places = np.array(net.starts[:-1], np.int64)  # The cell of each table that the states pick.
         np.add.at(places, blankets.tables, blankets.strides * states.repeat(np.diff(blankets.bounds)))
@@ -59,15 +61,15 @@ def estimate_by_gibbs(
                     deadline.check()
                     sweeps = seed - 1 - index, first + start, first + stop
                     _sweep(blankets, logs, priors, offsets, free, *sweeps, states, places, scratch, sums)
-            if (
-                min(logs[places[tables]].min(initial=0), priors[offsets[free] + states[free]].min(initial=0))
-                == _PENALTY
-            ):
-                raise no_sample_fits(n_samples)
+            if _PENALTY in logs[places[tables]] or _PENALTY in priors[offsets[free] + states[free]]:
+                return None
         return sums / n_sweeps
 
-    means = np.array(map_in_threads(chain, range(N_CHAINS), n_threads))
-    return _compared(means, n_sweeps, _may_be_trapped(net, tables, free.tolist(), means))
+    found = map_in_threads(chain, range(len(starts)), n_threads)
+    if any(each is None for each in found[:N_CHAINS]):
+        raise no_sample_fits(n_samples)
+    means, scouts = np.array(found[:N_CHAINS]), [each for each in found[N_CHAINS:] if each is not None]
+    return _compared(means, scouts, n_sweeps, _may_be_trapped(net, tables, free.tolist(), means))
 
 
 def _blankets(net: Numbered, tables: Sequence[int]) -> _Blankets:
@@ -84,15 +86,20 @@ def _blankets(net: Numbered, tables: Sequence[int]) -> _Blankets:
 
 
 def _starts(net: Numbered, evidence: Evidence, variables: Collection[int], seed: int) -> Array:
-    """Each chain's first states. In a Bayes net, each is picked by weight from its own forward samples."""
-    states = np.random.default_rng(seed).integers(net.n_states, size=(N_CHAINS, len(net.n_states)))
+    """Random states. In a Bayes net, all but the scouts pick theirs by weight from forward samples."""
+    states = np.random.default_rng(seed).integers(
+        net.n_states, size=(N_CHAINS + _N_SCOUTS, len(net.n_states))
+    )
     if net.is_directed:
         drawn, log_weights = weighted_rows(Forward(net), evidence, variables, (0, 128 * N_CHAINS), seed)
         log_weights = np.maximum(log_weights, -1e300).reshape(N_CHAINS, -1)
-        weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
-        picks = draw(cumulative(weights), np.arange(N_CHAINS, dtype=np.int32), seed + len(net.n_states))
+        tops = log_weights.max(axis=1, keepdims=True)
+        lots = np.resize(np.flatnonzero(tops > -1e300), N_CHAINS).astype(
+            np.int32
+        )  # Those with one that fits.
+        picks = draw(cumulative(np.exp(log_weights - tops)), lots, seed + len(net.n_states))
         for variable, row in drawn.items():
-            states[:, variable] = row.reshape(N_CHAINS, -1)[np.arange(N_CHAINS), picks]
+            states[:N_CHAINS, variable] = row.reshape(N_CHAINS, -1)[lots, picks]
     return np.where(evidence.states >= 0, evidence.states, states)
 
 
@@ -102,17 +109,18 @@ def _may_be_trapped(net: Numbered, tables: Sequence[int], free: list[int], means
     return any(means[:, net.states_of(v)].max() == 1 for v in risky.intersection(free))
 
 
-def _compared(means: Floats, n_sweeps: int, may_be_trapped: bool) -> Estimate:
-    beliefs, between = means.mean(axis=0), means.var(axis=0, ddof=1)
-    within = (means * (1 - means)).mean(axis=0) + 1 / n_sweeps
+def _compared(means: Floats, scouts: list[Floats], n_sweeps: int, may_be_trapped: bool) -> Estimate:
+    both = np.array([*means, *scouts])
+    between, within = both.var(axis=0, ddof=1), (both * (1 - both)).mean(axis=0) + 1 / n_sweeps
     r_hat = math.sqrt(1 + (between / within).max())  # Gelman and Rubin's.
-    least_error = 1 / N_CHAINS if may_be_trapped else 1 / (N_CHAINS * n_sweeps)
-    errors, trouble = np.maximum(np.sqrt(between / N_CHAINS), least_error), None
+    # For the slowest state, a chain is worth 1 / `slowness` samples. A region rarer than that may be missed.
+    slowness = 1 if may_be_trapped else max(1 - r_hat**-2, 1 / n_sweeps)
+    errors, trouble = np.maximum(means.std(axis=0, ddof=1) / N_CHAINS**0.5, slowness / N_CHAINS), None
     if may_be_trapped:
         trouble = "zeros in the tables hold a variable at one state. Try 'likelihood_weighting'."
     elif r_hat > _MOST_R_HAT:
         trouble = f"the chains disagree (R-hat is {r_hat:.3g}). Raise n_samples."
-    return Estimate(beliefs, errors, N_CHAINS * n_sweeps, trouble)
+    return Estimate(means.mean(axis=0), errors, N_CHAINS * n_sweeps, trouble)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Junction trees: cliques of variables, joined so that those that hold any one variable are connected."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
@@ -30,7 +31,7 @@ class JunctionTree:
             self.cliques, self.separators, self.sizes = [tuple(self.variables)], [()], [size]
             self.n_cells = float(size)
             return
-        steps = cheap_cliques(scopes, n_states, [self.variables], search)
+        steps = _eliminated(scopes, n_states, self.variables, search)
         self.cliques, self.separators = _merged(steps or [])
         self.sizes = list(map(self.size_of, self.cliques))
         messages = list(map(self.size_of, self.separators))
@@ -42,17 +43,37 @@ class JunctionTree:
     def size_of(self, scope: Iterable[int]) -> int:
         return math.prod(map(self._n_states.__getitem__, scope))
 
-    def home(self, scope: Scope, after: int = -1) -> int:
-        """The smallest clique that holds `scope`, of those later than `after`."""
+    def home(self, scope: Scope) -> int:
+        """The smallest clique that holds `scope`."""
         if not (scope and self._holders):
             return len(self.cliques) - 1
-        holds = set(scope).issubset
-        candidates = min(map(self._holders.__getitem__, scope), key=len)
-        return next(clique for clique in candidates if clique > after and holds(self.cliques[clique]))
+        holds, candidates = set(scope).issubset, min(map(self._holders.__getitem__, scope), key=len)
+        return next(clique for clique in candidates if holds(self.cliques[clique]))
 
     def parents(self) -> list[int]:
-        """For each clique but the root. Any later one that holds the separator will do."""
-        return [self.home(separator, clique) for clique, separator in enumerate(self.separators[:-1])]
+        """For each clique but the root, the smallest later one that holds its separator."""
+        later, parents = {variable: deque(cliques) for variable, cliques in self._holders.items()}, []
+        for child, separator in enumerate(self.separators[:-1]):
+            candidates = later[separator[0]] if separator else deque([len(self.cliques) - 1])
+            while candidates[0] <= child:
+                candidates.popleft()
+            holds = set(separator).issubset
+            parents.append(next(one for one in candidates if one > child and holds(self.cliques[one])))
+        return parents
+
+
+def _eliminated(
+    scopes: Sequence[Scope], n_states: Sequence[int], variables: list[int], search: bool
+) -> list[list[int]] | None:
+    """The graph takes the square of the variables' numbers, so a small part of a net is numbered afresh."""
+    if 2 * len(variables) > len(n_states):
+        return cheap_cliques(scopes, n_states, [variables], search)
+    number = {variable: place for place, variable in enumerate(variables)}
+    own_scopes = [[number[variable] for variable in scope] for scope in scopes]
+    steps = cheap_cliques(
+        own_scopes, [n_states[variable] for variable in variables], [range(len(variables))], search
+    )
+    return steps and [[variables[place] for place in step] for step in steps]
 
 
 def _merged(steps: list[list[int]]) -> tuple[list[Scope], list[Scope]]:

@@ -12,11 +12,10 @@ import polars as pl
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
-from prudent.core.threads import thread_count
 from prudent.networks import batches, graphs
 from prudent.networks.approximate import approximate
 from prudent.networks.cases import read_cases
-from prudent.networks.checks import Variables, listed, unknown_variable, whole_number
+from prudent.networks.checks import Variables, listed, threads_for, unknown_variable, whole_number
 from prudent.networks.estimates import Approximation, Marginals
 from prudent.networks.evidence import Given, Impossible, Names, impossible
 from prudent.networks.exact import Exact
@@ -29,7 +28,7 @@ from prudent.tables.names import distinct_names
 
 SomeNames: TypeAlias = str | Iterable[str]
 
-MOST_SAMPLED_CELLS = 10**9
+MOST_RESULTS = 10**9  # Cells in a frame of answers or samples.
 
 
 class Network:
@@ -70,7 +69,7 @@ class Network:
         try:
             if method == "exact":
                 return self._by_name(self._exact.posteriors(evidence, targets), targets)
-            settings = method, n_samples, seed_of(random_state), thread_count(n_jobs)
+            settings = method, n_samples, seed_of(random_state), threads_for(n_jobs)
             estimate = approximate(self._exact, evidence, targets, *settings)
         except Impossible:
             raise impossible(given) from None
@@ -124,8 +123,12 @@ class Network:
         A column of `cases` that is named after a variable is evidence, except where it is blank.
         """
         targets, rows = self._targets(variables), read_cases(cases, self._variables)
+        if (n_cells := rows.n_rows * sum(len(self._listing[v][1]) for v in targets)) > MOST_RESULTS:
+            raise InputError(
+                f"The answer would have {n_cells:,} cells. Give fewer cases, or fewer variables."
+            )
         distinct, which, _ = rows.distinct()
-        answers, is_impossible = batches.posteriors(self._exact, distinct, targets, thread_count(n_jobs))
+        answers, is_impossible = batches.posteriors(self._exact, distinct, targets, threads_for(n_jobs))
         if is_impossible.any():
             row = int(is_impossible[which].argmax())
             raise impossible(rows.named(row, self._variables), f" in row {row + 1:,}")
@@ -141,17 +144,17 @@ class Network:
         log_total = self._exact.log_weight(self._names.evidence(None))
         if log_total == -math.inf:
             raise impossible(None)
-        return batches.run_cases(plan, distinct, thread_count(n_jobs)).log_weights[which] - log_total
+        return batches.run_cases(plan, distinct, threads_for(n_jobs)).log_weights[which] - log_total
 
     def sample(
         self, n_rows: int, random_state: Any = None, *, given: Given = None, n_jobs: int | None = None
     ) -> pl.DataFrame:
         """Independent rows from the net, or from its exact posterior. Each column is an Enum of states."""
         evidence, seed = self._names.evidence(given), seed_of(random_state)
-        n_rows = whole_number("n_rows", n_rows, 0, MOST_SAMPLED_CELLS // len(self._variables))
+        n_rows = whole_number("n_rows", n_rows, 0, MOST_RESULTS // len(self._variables))
         try:
             if self.is_directed and not evidence.variables():
-                columns = Forward(self._exact.net).samples(n_rows, seed, thread_count(n_jobs))
+                columns = Forward(self._exact.net).samples(n_rows, seed, threads_for(n_jobs))
             else:
                 columns = self._exact.samples(evidence, n_rows, seed)
         except Impossible:

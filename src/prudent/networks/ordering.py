@@ -12,7 +12,7 @@ from prudent.core.errors import InputError
 from prudent.networks.elimination import HOPELESS, N_TALLIES, eliminate, list_cliques
 
 MOST_BYTES = 2**31
-MOST_VARIABLES = 100_000  # Their graph is a square of bits.
+MOST_VARIABLES = 50_000  # Their graph is a square of bits.
 APPROXIMATE_METHODS = (
     "Ask about fewer variables, or use an approximate method: 'belief_propagation', 'likelihood_weighting' "
     "or 'gibbs'."

@@ -54,7 +54,7 @@ class Run(NamedTuple):
 
 @kernel
 def propagate(run: Run, states: Array, mass: float, first_step: int, last_step: int) -> float:
-    """Of the steps that collect each clique and then distribute to each, take some. Posteriors sum to `mass`.
+    """Take some of the steps that collect each clique and then distribute to each, for `mass` like cases.
 
     Returns their share of the log of the evidence's weight: -inf if that is 0, and NaN if logs are needed.
     """
@@ -165,8 +165,15 @@ def _distribute(run: Run, clique: Clique, mass: float) -> None:
 def _read(run: Run, clique: Clique, states: Array) -> None:
     for link in run.links[clique.first_link : clique.own_link]:
         if link.is_read:
-            _fill(run.work[link.start : link.start + link.size], 0.0)
+            posterior, total = run.work[link.start : link.start + link.size], 0.0
+            _fill(posterior, 0.0)
             project(link, run.maps, run.work, link.start, run.work, SUM)
+            for cell in posterior:
+                total += cell
+            for place in range(
+                len(posterior)
+            ):  # So that what is certain is exactly 1, whatever the rounding.
+                posterior[place] /= total
         elif link.kind == TABLE and len(run.counts):
             project(link, run.maps, run.counts, sliced_start(link, run.maps, states), run.work, SUM)
 
