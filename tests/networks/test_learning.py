@@ -154,3 +154,11 @@ def test_a_file_is_taken_as_it_is(tmp_path):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         BayesNet.from_data(LAWN.sample(20, 0), **options)
+
+
+def test_a_stray_word_among_numbers_is_never_dropped_in_silence():
+    rows = {"size": [*map(str, range(100)), "huge"]}
+    net = BayesNet.from_data(rows)
+    assert "'huge' is no number" in net.findings[0].message
+    with pytest.raises(InputError, match="'size', row 101: 'huge' is not a number"):
+        net.infer(rows)

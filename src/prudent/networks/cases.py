@@ -17,6 +17,7 @@ from prudent.tables.levels import BLANK, UNSEEN, LevelFinder, tidy
 from prudent.tables.parsing import Origin, interpret
 from prudent.tables.raw import Coded, Numbers, Raw
 from prudent.tables.sources import Table, as_table
+from prudent.tables.text import NumberFormat
 from prudent.tables.text.spellings import MISSING_MARKERS
 
 _FEW_VALUES = 256
@@ -136,7 +137,13 @@ def states_in(states: Sequence[str], raw: Raw, origin: Origin) -> Array:
     """Each row's state: by its text, or else by the number that it spells."""
     column = coded(raw)
     levels = _levels(states, column.texts())
-    if UNSEEN in levels and isinstance(numbers := interpret(raw, origin)[0], Numbers):
+    numbers, format_ = interpret(raw, origin) if UNSEEN in levels else (None, None)
+    if isinstance(format_, NumberFormat) and format_.strays:  # Evidence is never dropped in silence.
+        row = int(column.spread([text.strip() in format_.strays for text in column.texts()], False).argmax())
+        raise origin.error(
+            row, f"{column.texts()[column.codes[row]]!r} is not a number. Correct it, or leave it blank."
+        )
+    if isinstance(numbers, Numbers):
         if (cuts := cuts_named(states)) is not None:
             return range_of(numbers.floats(), cuts)
         column = coded(numbers)

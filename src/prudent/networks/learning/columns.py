@@ -17,6 +17,7 @@ from prudent.tables.levels import learn_levels
 from prudent.tables.parsing import Origin, interpret
 from prudent.tables.raw import Coded, Numbers, Raw, Times
 from prudent.tables.sources import as_table
+from prudent.tables.text import NumberFormat
 
 MOST_VALUES = 32  # A column with more different numbers than this is cut into ranges.
 N_RANGES = 5
@@ -77,7 +78,7 @@ class Columns:
         if isinstance(raw, Coded) and raw.declared and raw.distinct:
             return checked_states(origin.name, raw.texts()), raw.codes.astype(np.int32)
         column = coded(raw)
-        meant = raw if isinstance(raw, Numbers | Times) else _meaning_of(column, origin)
+        meant = raw if isinstance(raw, Numbers | Times) else self._meaning_of(column, origin)
         if isinstance(meant, Numbers) and not isinstance(raw, Numbers):
             column = coded(meant)
         if isinstance(meant, Numbers) and len(column.distinct) > MOST_VALUES:
@@ -87,6 +88,25 @@ class Columns:
         if len(column.distinct) > max(MOST_VALUES, np.count_nonzero(column.codes >= 0) / 2):
             return "its cells are mostly different"
         return self._categories(origin.name, column, isinstance(meant, Numbers))
+
+    def _meaning_of(self, column: Coded, origin: Origin) -> Raw:
+        """The numbers or times that the cells spell. Each distinct cell is read once."""
+        try:
+            meant, format_ = interpret(Coded(np.arange(len(column.distinct)), column.distinct), origin)
+        except InputError:  # Such as dates that could be day or month first: as states, either will do.
+            return column
+        if not isinstance(meant, Numbers):
+            return meant
+        if isinstance(format_, NumberFormat) and format_.strays:
+            message = f"In {origin.name!r}, {some_of(format_.strays)} is no number, and is taken as blank."
+            self.findings.append(Finding("blank_marks", origin.name, message))
+        is_blank = np.append(np.isnan(meant.floats()), True).take(column.codes)
+        values = meant.values.take(column.codes)
+        return (
+            Numbers(np.where(is_blank, np.nan, values))
+            if values.dtype.kind == "f"
+            else Numbers(values, is_blank)
+        )
 
     def _ranges(self, name: str, values: Floats) -> tuple[tuple[str, ...], Array]:
         if np.isinf(values).any():
@@ -109,21 +129,6 @@ class Columns:
         place = dict(zip(states, range(len(states)), strict=True))
         places = [UNOBSERVED if level < 0 else place[levels.names[level]] for level in levels.of_text]
         return states, np.array([*places, UNOBSERVED], np.int32).take(column.codes)
-
-
-def _meaning_of(column: Coded, origin: Origin) -> Raw:
-    """The numbers or times that the cells spell. Each distinct cell is read once."""
-    try:
-        meant = interpret(Coded(np.arange(len(column.distinct)), column.distinct), origin)[0]
-    except InputError:  # Such as dates that could be day or month first. As states, it doesn't matter.
-        return column
-    if not isinstance(meant, Numbers):
-        return meant
-    is_blank = np.append(np.isnan(meant.floats()), True).take(column.codes)
-    values = meant.values.take(column.codes)
-    return (
-        Numbers(np.where(is_blank, np.nan, values)) if values.dtype.kind == "f" else Numbers(values, is_blank)
-    )
 
 
 def _naturally(text: str) -> list[tuple[int, str]]:
