@@ -121,6 +121,7 @@ def test_sixty_items_in_every_basket():
     assert top["count"].to_list() == [100] * 100
     assert top["items"].list.len().to_list() == [1] * 60 + [2] * 40
     assert prudent.association_rules(baskets).is_empty()
+    assert prudent.association_rules(baskets, min_support=0.1, top=5)["support"].to_list() == [1] * 5
     with pytest.raises(prudent.InputError, match=r"limit is 10,000,000.*kind='closed'.*top="):
         prudent.frequent_itemsets(baskets, 0.1)
     with pytest.raises(prudent.InputError, match=r"too many rules.*--max-length"):

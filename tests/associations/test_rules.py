@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import hypergeom
 
 import prudent
-from prudent.associations import strongest, tails
+from prudent.associations import plain, strongest, tails
 
 
 def lists(held):
@@ -83,6 +83,16 @@ def test_plain_list_matches_brute_force(min_confidence, then, max_length):
     assert rules["confidence"].is_sorted(descending=True)
     for sides, measures in by_sides(rules).items():
         assert measures[:3] == pytest.approx(expected[sides])
+
+
+@pytest.mark.parametrize("top", [1, 6])
+def test_the_top_of_a_plain_list_that_is_too_long(monkeypatch, top):
+    baskets = lists(small_shop(0))
+    every = prudent.association_rules(baskets, 0.003)
+    monkeypatch.setattr(plain, "MOST_ROWS", len(every) // 3)
+    assert prudent.association_rules(baskets, 0.003, top=top).equals(every.head(top))
+    with pytest.raises(prudent.InputError, match="too many rules"):
+        prudent.association_rules(baskets, 0.003)
 
 
 def test_plain_list_matches_mlxtend(reference_data):
