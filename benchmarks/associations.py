@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import multiprocessing
+import signal
 import tempfile
 import timeit
 import warnings
@@ -36,19 +37,36 @@ SUPPORTS = {
 }
 PYFIM = ["eclat", "fpgrowth", "apriori", "relim", "sam"]
 MILLION = 1_000_000
+MOST_SECONDS = 2
 _RUNS = 200
 _FEW_ITEMSETS = 10_000  # With more, mlxtend's Apriori is slower than its FP-growth, and needs gigabytes.
 
 
 def best_seconds(calls: dict[str, Callable[[], Any]]) -> dict[str, float]:
     """Over alternating turns, with no garbage collection. What is far behind its like gets one turn."""
-    best = {name: timeit.timeit(call, number=1) for name, call in calls.items()}
+    best = {name: seconds_for(call) for name, call in calls.items()}
+    quickest = min((best[name] for name in PYFIM if name in best), default=0)
     for _ in range(2 * MOST_TURNS):
-        quickest = min((best[name] for name in PYFIM if name in best), default=0)
         for name, call in calls.items():
-            if name == "prudent" or best[name] < min(2 * quickest if name in PYFIM else 0.1, 1):
-                best[name] = min(best[name], timeit.timeit(call, number=1))
+            if name == "prudent" or best[name] < (2 * quickest if name in PYFIM else 0.1):
+                best[name] = min(best[name], seconds_for(call))
     return best
+
+
+def seconds_for(call: Callable[[], Any]) -> float:
+    """mlxtend can take minutes, so it is stopped, and its ratio is then a lower bound."""
+
+    def stop(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, stop)
+    signal.alarm(MOST_SECONDS)
+    try:
+        return min(timeit.timeit(call, number=1), MOST_SECONDS)
+    except TimeoutError:
+        return MOST_SECONDS
+    finally:
+        signal.alarm(0)
 
 
 def with_mlxtend(algorithm: str, baskets: list[list[str]], support: float) -> Any:
@@ -94,7 +112,8 @@ def compared(kind: str, n_threads: int) -> Iterator[list[str]]:
                 ]
                 if fastest := min(names, key=seconds.__getitem__, default=None):
                     found.append(seconds[fastest] / seconds["prudent"])
-                row.append(f"{found[-1]:,.1f}x ({fastest.split()[-1]})" if fastest else "")
+                over = "over " if seconds.get(fastest) == MOST_SECONDS else ""
+                row.append(f"{over}{found[-1]:,.1f}x ({fastest.split()[-1]})" if fastest else "")
             yield row
     yield [
         "**Geometric mean**",
