@@ -21,6 +21,7 @@ MODULES = [
     "neighbors",
     "neural",
     "ensembles",
+    "selection",
     "networks",
     "diagrams",
     "associations",

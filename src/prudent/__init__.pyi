@@ -44,6 +44,14 @@ from .networks.formats.files import read_network as read_network
 from .networks.formats.files import write_network as write_network
 from .networks.markov import MarkovNet as MarkovNet
 from .present.html import report as report
+from .selection.columns import choose_columns as choose_columns
+from .selection.curves import learning_curve as learning_curve
+from .selection.curves import validation_curve as validation_curve
+from .selection.decomposition import bias_variance as bias_variance
+from .selection.scaling import scaling_curve as scaling_curve
+from .selection.tuning import tune as tune
+from .selection.validation import compare_learners as compare_learners
+from .selection.validation import cross_validate as cross_validate
 from .stats.costs import Costs as Costs
 from .stats.optimizers.minimize import minimize as minimize
 from .store.files import load as load

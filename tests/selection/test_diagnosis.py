@@ -26,5 +26,6 @@ def test_a_better_learner_shows_that_the_loss_is_not_noise():
     assert diagnose(0.3, {400: 0.31}, 1.0, best_known_loss=0.1).verdict == "underfit"
 
 
-def test_a_fall_within_chance_does_not_call_for_rows():
-    assert not diagnose(0.0, {200: 0.33, 400: 0.3}, 1.0, standard_error=0.05).more_rows_help
+def test_a_fall_within_chance_settles_nothing():
+    found = diagnose(0.0, {200: 0.33, 400: 0.3}, 1.0, standard_error=0.05)
+    assert (found.more_rows_help, found.remedies[0]) == (False, "get more rows")

@@ -58,6 +58,8 @@ class AutoLearner(Accountable):
         call_: The arguments that `learn` was given. A model made by `fit` has none.
     """
 
+    restriction_bias = "Blends of whatever the learners in its portfolio can represent."
+    preference_bias = "The blend with the least loss under cross-validation."
     _parameter_rules: ClassVar[dict[str, Rule]] = {
         "budget": real(above=0),
         "keep": instance_of(str, list, tuple),

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from prudent.auto.reading import Selection
 from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError
 from prudent.learners.training import Training
-from prudent.stats.copies import group_copies
+from prudent.stats.copies import group_copies, joined_groups
 from prudent.stats.estimates import Truth
 from prudent.stats.folds import time_blocks
 from prudent.tables.levels import learn_levels
@@ -42,10 +40,7 @@ class Structure:
         copies = group_copies(training.values, training.target)
         if self.groups is None:
             return copies
-        n_groups = int(self.groups.max()) + 1
-        size = n_groups + int(copies.max()) + 1
-        links = sparse.coo_array((np.ones(len(copies), bool), (self.groups, n_groups + copies)), (size, size))
-        joined: Ints = connected_components(links, directed=False)[1][self.groups].astype(np.int64)
+        joined = joined_groups(self.groups, copies)
         # Rows that happen to be alike can chain most groups into one, which would leave no folds.
         is_chained = np.bincount(joined).max() > 2 * np.bincount(self.groups).max()
         return self.groups if is_chained or not joined.any() else joined

@@ -24,7 +24,7 @@ _REMEDIES = {
 }
 _ON_ROWS = {
     True: "More rows would probably help: the loss on new rows is still falling.",
-    False: "More rows would probably not help much: the loss on new rows has levelled off.",
+    False: "There is no clear sign that more rows would help.",
     None: "",
 }
 
@@ -35,7 +35,7 @@ class Diagnosis:
 
     Attributes:
         verdict: "underfit", "overfit" or "balanced".
-        more_rows_help: None if only one number of rows was tried.
+        more_rows_help: Whether the curve clearly shows so; None if only one number of rows was tried.
         remedies: What to try, each a short command.
     """
 
@@ -73,12 +73,13 @@ def diagnose(
         verdict = "underfit"
     else:
         verdict = "balanced"
-    more_rows_help = None
+    more_rows_help, rows_may_help = None, True
     if len(validation_losses) > 1:
         # More rows bring the two losses together, so they can't gain more than the gap.
-        gain = min(_fall_per_doubling(validation_losses), gap)
-        more_rows_help = bool(gain > max(_WORTHWHILE_FALL * validation_loss, standard_error))
-    wants_rows = verdict == "overfit" if more_rows_help is None else more_rows_help
+        gain, worthwhile = min(_fall_per_doubling(validation_losses), gap), _WORTHWHILE_FALL * validation_loss
+        more_rows_help = bool(gain > max(worthwhile, standard_error))
+        rows_may_help = gain + standard_error > worthwhile
+    wants_rows = bool(more_rows_help or (verdict == "overfit" and rows_may_help))
     return Diagnosis(verdict, more_rows_help, ("get more rows",) * wants_rows + _REMEDIES[verdict])
 
 

@@ -6,6 +6,8 @@ every future row. Keeping those together would test the model only on what it ne
 """
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.tables.distinct import number_keys
@@ -32,6 +34,14 @@ def group_copies(values: Floats, target: Array) -> Ints:
     if _chance_explains_twins(values, sizes):
         return np.arange(n_rows)
     return number_keys(np.where(suspect, patterns, n_rows + np.arange(n_rows)))[0]
+
+
+def joined_groups(first: Ints, second: Ints) -> Ints:
+    """Groups in which rows are together if either grouping has them together."""
+    n_first = int(first.max()) + 1
+    size = n_first + int(second.max()) + 1
+    links = sparse.coo_array((np.ones(len(first), bool), (first, n_first + second)), (size, size))
+    return np.asarray(connected_components(links, directed=False)[1][first], np.int64)
 
 
 def _patterns(values: Floats) -> Ints:

@@ -2,9 +2,10 @@
 
 import math
 import warnings
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -62,6 +63,14 @@ class SupportVectorLearner(Learner):
         "cache_size": real(at_least=0),
         "n_jobs": N_JOBS,
     }
+
+    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        self._fit_each([self], training, deadline)
+        return self
+
+    @abstractmethod
+    def _fit_each(self, learners: Sequence[Self], training: Training, deadline: Deadline) -> None:
+        """Fit learners that differ from this one only in C, on one Gram matrix."""
 
     @property
     def holds_rows(self) -> bool:
@@ -126,7 +135,10 @@ class SupportVectorLearner(Learner):
         limits = math.inf if most_steps < 0 else most_steps, self.cache_size * 2**20
         return Fitter(float(self.tol), *limits, thread_count(self.n_jobs), deadline)
 
-    def _space(self, training: Training, target_size: float = 1.0) -> tuple[Design, Similarity, Floats]:
+    def _target_size(self, training: Training) -> float:
+        return 1.0
+
+    def _space(self, training: Training) -> tuple[Design, Similarity, Floats]:
         """How rows become points and are compared, and the matrix of the training rows."""
         if self.kernel == "precomputed":
             design = Design.learn(training.values, training.n_levels, scale=False)
@@ -141,7 +153,7 @@ class SupportVectorLearner(Learner):
             rounding = _SINGLE_ROUNDING * math.sqrt(np.square(self._limits(training)).sum())
         is_single = (
             self.kernel == "rbf"
-            and rounding <= _TOLERANCES_OF_ROUNDING * self.tol * target_size
+            and rounding <= _TOLERANCES_OF_ROUNDING * self.tol * self._target_size(training)
             and np.ptp(numbers, axis=0).max(initial=0) * math.sqrt(gamma) <= _SINGLE_REACH
         )
         return design, self._similarity(gamma, origin, bool(is_single)), matrix
@@ -185,7 +197,7 @@ class SupportVectorLearner(Learner):
                 f"{type(self).__name__} did not converge in {self.n_iter_:,} steps. "
                 f"Lower C{'' if self.scale else ', set scale=True'}, or raise max_iter."
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

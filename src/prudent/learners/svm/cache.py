@@ -1,16 +1,20 @@
 """Rows of the Gram matrix, kept from their first use, for kernels that are dearer to compute than to read."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from prudent.core.arrays import Array, Floats, Ints, aligned
 from prudent.core.deadline import Deadline
-from prudent.core.kernels import kernel, unsigned
+from prudent.core.kernels import kernel, subroutine, unsigned
 from prudent.core.threads import map_in_threads, spans
-from prudent.learners.svm.grams import Gram
+from prudent.learners.svm.blocks import Block
+from prudent.learners.svm.gaussian import work_of
+from prudent.learners.svm.grams import GaussianGram, Gram
 
 _ROWS_PER_TASK = 32
+_WORK_OF_READING = 30  # One stored value, in the multiplications of computing one.
 
 
 class Shelf:
@@ -22,7 +26,7 @@ class Shelf:
     def __init__(self, gram: Gram, n_threads: int, deadline: Deadline) -> None:
         self._gram, self._n_threads, self._deadline = gram, n_threads, deadline
         self._slots, self._n_kept = np.full(len(gram.points), -1), 0
-        self.matrix: Array = np.empty((len(gram.points),) * 2, gram.type_to_keep())
+        self.matrix: Array = np.empty((len(gram.points),) * 2, gram.type_to_keep() or gram.points.dtype)
 
     def slots_of(self, rows: Ints) -> Ints:
         """Where these rows are in `matrix`, once those that were missing have been computed."""
@@ -69,6 +73,52 @@ class StoredGram(Gram):
         return found
 
 
+@dataclass(frozen=True, eq=False)
+class ReusedGram(Gram):
+    """An RBF matrix on which several duals are solved. One fit could not repay keeping its values.
+
+    Whichever is quicker is used, `computed` or `stored`: they agree to the last bit.
+    """
+
+    computed: Gram
+    stored: Gram
+
+    def take(self, rows: Ints) -> Gram:
+        computed = self.computed.take(rows)
+        if not (isinstance(self.stored, StoredGram) and _repays_reading(computed, len(self.stored.matrix))):
+            return computed
+        return ReusedGram(computed.points, computed, self.stored.take(rows))
+
+    def rows(self, rows: Ints) -> Array:
+        return self.computed.rows(rows)
+
+    def block(self, rows: Ints) -> Block:
+        return self._whole_block if len(rows) == len(self.points) else self.computed.block(rows)
+
+    def times(self, rows: Ints, weights: Floats, n_threads: int, deadline: Deadline) -> Floats:
+        return self.stored.times(rows, weights, n_threads, deadline)
+
+    @cached_property
+    def _whole_block(self) -> Block:
+        return self.computed.block(np.arange(len(self.points)))
+
+
+def reused(gram: Gram, most_bytes: float, n_threads: int, deadline: Deadline) -> Gram:
+    """As `cached`, for several fits."""
+    n_rows = len(gram.points)
+    if not isinstance(gram, GaussianGram) or gram.type_to_keep():
+        return cached(gram, most_bytes, n_threads, deadline)
+    if n_rows**2 * gram.points.itemsize > most_bytes or not _repays_reading(gram, n_rows):
+        return ReusedGram(gram.points, gram, gram)
+    shelf = Shelf(gram, n_threads, deadline)
+    return ReusedGram(gram.points, gram, StoredGram(np.arange(n_rows), shelf.matrix, shelf))
+
+
+def _repays_reading(gram: Gram, n_stored: int) -> bool:
+    """A stored row is read whole, however few of its values are wanted."""
+    return work_of(gram.points) > _WORK_OF_READING * n_stored
+
+
 def cached(gram: Gram, most_bytes: float, n_threads: int, deadline: Deadline) -> Gram:
     """The same matrix, kept on a shelf if that is quicker and it fits."""
     n_rows, dtype = len(gram.points), gram.type_to_keep()
@@ -89,6 +139,11 @@ def _gather(matrix: Array, rows: Ints, columns: Ints, block: Array) -> None:
 @kernel
 def _add_rows(matrix: Array, rows: Ints, weights: Floats, total: Floats) -> None:
     for index in range(len(rows)):
-        row, weight = matrix[rows[index]], weights[index]
-        for place in range(len(total)):
-            total[unsigned(place)] += weight * row[unsigned(place)]
+        _add_row(matrix[rows[index]], weights[index], total)
+
+
+@partial(subroutine, fastmath={"contract"})
+def _add_row(row: Array, weight: float, total: Floats) -> None:
+    """Multiplying and adding at once, it rounds as the RBF kernel's own sums do."""
+    for place in range(len(total)):
+        total[unsigned(place)] += weight * row[unsigned(place)]

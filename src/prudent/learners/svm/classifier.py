@@ -1,10 +1,11 @@
 """Support vector classification, with one machine for each pair of classes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
@@ -15,7 +16,7 @@ from prudent.core.threads import thread_count
 from prudent.learners.base import Classifier, seed_from
 from prudent.learners.parameters import BOOLEAN, RANDOM_STATE, Rule, one_of, real
 from prudent.learners.svm.base import SupportVectorLearner
-from prudent.learners.svm.cache import StoredGram
+from prudent.learners.svm.cache import ReusedGram, StoredGram
 from prudent.learners.svm.dual import Dual
 from prudent.learners.svm.fitting import Fitter, Solution
 from prudent.learners.svm.grams import Gram
@@ -26,6 +27,20 @@ from prudent.learners.training import Training
 
 _NO_SIGMOIDS = np.empty((0, 0))
 _FEWEST_THREADED = 700  # Rows of a machine. With fewer, threads mostly wait for Python.
+
+
+class _Pair(NamedTuple):
+    """The rows of two classes."""
+
+    rows: Ints
+    signs: Floats
+    weights: Floats
+    gram: Gram
+
+
+class _Machine(NamedTuple):
+    solution: Solution
+    sigmoid: tuple[float, float]
 
 
 def _gives_probabilities(model: "SVMClassifier") -> bool:
@@ -59,33 +74,30 @@ class SVMClassifier(Classifier, SupportVectorLearner):
     restriction_bias = "Flat boundaries in the kernel's space: with the RBF kernel, almost any."
     preference_bias = "The widest margin between the classes."
 
-    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+    def _fit_each(self, learners: Sequence[Self], training: Training, deadline: Deadline) -> None:
         design, similarity, matrix = self._space(training)
         fitter, gram = self._fitter(training, deadline), similarity.gram(matrix)
-        self.n_classes_, self.present_ = training.n_classes, np.bincount(training.target).nonzero()[0]
-        by_class = [(training.target == index).nonzero()[0] for index in self.present_]
-        seed = seed_from(self.random_state) if self.probability else 0
-        limits, weights = self._limits(training), training.relative_weights()
+        present = np.bincount(training.target).nonzero()[0]
+        by_class = [(training.target == index).nonzero()[0] for index in present]
+        seed = seed_from(self.random_state) if self.probability else None
+        limits, weights = [learner._limits(training) for learner in learners], training.relative_weights()
 
-        def fit_pair(fitter: Fitter, pair: tuple[Ints, Ints]) -> tuple[Solution, tuple[float, float]]:
+        def fit_pair(fitter: Fitter, pair: tuple[Ints, Ints]) -> list[_Machine]:
             rows = np.sort(np.concatenate(pair), kind="stable")
             signs = np.where(training.target[rows] == training.target[pair[0][0]], 1.0, -1.0)
-            dual, own_gram = Dual.of_classes(signs, limits[rows]), fitter.cached(gram.take(rows))
-            solution = fitter.fit(dual, own_gram, rows)
-            if not self.probability:
-                return solution, (0, 0)
-            if not solution.has_converged:  # Nor will the folds, so they share one allowance.
-                fitter = replace(fitter, most_steps=fitter.most_steps // N_FOLDS)
-            scored, values, has_converged = _fair_values(fitter, dual, own_gram, signs, seed)
-            solution = solution._replace(has_converged=solution.has_converged and has_converged)
-            return solution, fit_sigmoid(values, signs[scored] > 0, weights[rows[scored]])
+            own = _Pair(rows, signs, weights[rows], fitter.cached(gram.take(rows), len(learners)))
+            return [_fit_machine(fitter, own, each[rows], seed) for each in limits]
 
         in_threads = 2 * len(matrix) >= _FEWEST_THREADED * len(by_class)
         fits = fitter.map(fit_pair, list(combinations(by_class, 2)), in_threads)
-        self._keep(training, design, similarity, [solution for solution, _ in fits])
-        sigmoids = np.reshape([sigmoid for _, sigmoid in fits], (-1, 2)).T
+        for place, learner in enumerate(learners):
+            learner._keep(training, design, similarity, [each[place].solution for each in fits])
+            sigmoids = np.reshape([each[place].sigmoid for each in fits], (-1, 2)).T
+            learner._keep_classes(training.n_classes, present, sigmoids)
+
+    def _keep_classes(self, n_classes: int, present: Ints, sigmoids: Floats) -> None:
+        self.n_classes_, self.present_ = n_classes, present
         self.sigmoids_: Floats = np.array(sigmoids if self.probability else _NO_SIGMOIDS, float, order="C")
-        return self
 
     def predict_rows(self, values: Floats) -> Floats:
         """Without `probability`, the winner gets 1."""
@@ -181,6 +193,20 @@ class SVMClassifier(Classifier, SupportVectorLearner):
         return np.asarray(self._class_order.take(winners))
 
 
+def _fit_machine(fitter: Fitter, pair: _Pair, limits: Floats, seed: int | None) -> _Machine:
+    """Without a seed, it gets no sigmoid."""
+    rows, signs, weights, gram = pair
+    dual = Dual.of_classes(signs, limits)
+    solution = fitter.fit(dual, gram, rows)
+    if seed is None:
+        return _Machine(solution, (0, 0))
+    if not solution.has_converged:  # Nor will the folds, so they share one allowance.
+        fitter = replace(fitter, most_steps=fitter.most_steps // N_FOLDS)
+    scored, values, has_converged = _fair_values(fitter, dual, gram, signs, seed)
+    solution = solution._replace(has_converged=solution.has_converged and has_converged)
+    return _Machine(solution, fit_sigmoid(values, signs[scored] > 0, weights[scored]))
+
+
 def _fair_values(
     fitter: Fitter, solved: Dual, gram: Gram, signs: Floats, seed: int
 ) -> tuple[Ints, Floats, bool]:
@@ -189,7 +215,8 @@ def _fair_values(
     A class's only row can't be held out, and keeps the value that it has.
     """
     folds = held_out_folds(signs, np.random.default_rng(seed).permutation(len(signs)))
-    in_threads = len(signs) >= _FEWEST_THREADED and not isinstance(gram, StoredGram)  # One shelf, one user.
+    has_one_user = isinstance(gram, StoredGram | ReusedGram)  # They fill as they are read.
+    in_threads = len(signs) >= _FEWEST_THREADED and not has_one_user
     found = fitter.map(
         lambda fitter, held: fitter.held_out_values(solved, gram, signs, held), folds, in_threads
     )

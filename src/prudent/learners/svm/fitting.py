@@ -12,6 +12,7 @@ from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline
 from prudent.core.errors import InputError
 from prudent.core.threads import Result, Task
+from prudent.learners.svm.cache import cached, reused
 from prudent.learners.svm.dual import Dual
 from prudent.learners.svm.grams import Gram
 from prudent.learners.svm.solver import Solver
@@ -43,8 +44,8 @@ class Fitter:
     n_threads: int
     deadline: Deadline
 
-    def cached(self, gram: Gram) -> Gram:
-        return self._solver().cached(gram)
+    def cached(self, gram: Gram, n_fits: int) -> Gram:
+        return (reused if n_fits > 1 else cached)(gram, self.cache_bytes, self.n_threads, self.deadline)
 
     def fit(self, dual: Dual, gram: Gram, rows: Ints) -> Solution:
         """Solve a fresh dual, in place. `rows` are its rows' places in the training set."""

@@ -1,5 +1,6 @@
 """Support vector regression: the flattest function that keeps most rows within epsilon."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -37,19 +38,26 @@ class SVMRegressor(Regressor, SupportVectorLearner):
     restriction_bias = "Linear functions in the kernel's space: with the RBF kernel, almost any."
     preference_bias = "The flattest function that keeps most rows within epsilon."
 
-    def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+    def _fit_each(self, learners: Sequence[Self], training: Training, deadline: Deadline) -> None:
         centre, spread = _centre_and_spread(training)
         unit = spread if self.scale else 1.0
-        design, similarity, matrix = self._space(training, spread / unit)
-        dual = Dual.of_quantities((training.target - centre) / unit, self._limits(training), self.epsilon)
-        found = self._fitter(training, deadline).fit(dual, similarity.gram(matrix), np.arange(len(matrix)))
-        in_user_units = found._replace(
-            coefficients=found.coefficients * unit,
-            intercept=found.intercept * unit + centre,
-            squared_norm=found.squared_norm * unit**2,
-        )
-        self._keep(training, design, similarity, [in_user_units])
-        return self
+        design, similarity, matrix = self._space(training)
+        fitter = self._fitter(training, deadline)
+        gram = fitter.cached(similarity.gram(matrix), len(learners))
+        for learner in learners:
+            dual = Dual.of_quantities(
+                (training.target - centre) / unit, learner._limits(training), self.epsilon
+            )
+            found = fitter.fit(dual, gram, np.arange(len(matrix)))
+            in_user_units = found._replace(
+                coefficients=found.coefficients * unit,
+                intercept=found.intercept * unit + centre,
+                squared_norm=found.squared_norm * unit**2,
+            )
+            learner._keep(training, design, similarity, [in_user_units])
+
+    def _target_size(self, training: Training) -> float:
+        return 1.0 if self.scale else _centre_and_spread(training)[1]
 
     def predict_rows(self, values: Floats) -> Floats:
         return self.machines_.answers(values, np.asarray, thread_count(self.n_jobs))
