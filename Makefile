@@ -13,9 +13,11 @@ lint: .venv/dev-installed
 
 demo: .venv/installed
 	.venv/bin/python examples/write_demo_tables.py
-	.venv/bin/prudent learn demo/breast_cancer.csv --target diagnosis --budget 20 --out demo
-	.venv/bin/prudent predict demo/model.prudent demo/new_cases.csv --out demo/predictions.csv
-	cut -d, -f31- demo/predictions.csv
+	.venv/bin/prudent learn demo/breast_cancer.csv --target diagnosis --budget 20 --out demo \
+		--costs demo/costs.csv --reject-cost 0.4
+	.venv/bin/prudent predict demo/model.prudent demo/new_cases.csv --prices demo/prices.csv --reasons \
+		--out demo/predictions.csv
+	.venv/bin/python examples/show_demo_decisions.py
 
 bench: .venv-bench/installed
 	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv-bench/bin/python -m benchmarks $(ARGS)

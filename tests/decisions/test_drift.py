@@ -19,7 +19,7 @@ def people(n_rows, seed):
     )
 
 
-@pytest.fixture(scope="module", params=["NaiveBayesClassifier"])
+@pytest.fixture(scope="module", params=["NaiveBayesClassifier", "MinRiskClassifier"])
 def model(request):
     table = people(2000, 0)
     return getattr(prudent, request.param)().fit(table, table["height"] > 170)

@@ -58,6 +58,16 @@ def test_draws_follow_the_exact_conditional_distribution():
     assert_allclose(draws[:, :, 1].std(axis=1), [0.6, 0.6, 1], atol=0.15)
 
 
+def test_blanks_in_training_do_not_narrow_the_draws():
+    rng = np.random.default_rng(1)
+    training = rng.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 5000)
+    training[rng.random(5000) < 0.5, 1] = np.nan
+    rows = np.array([[-1, np.nan], [1, np.nan], [np.nan, np.nan]])
+    draws = learn(training, np.zeros(2, int)).mixture.draw(rows, np.isnan(rows))[:, :, 1]
+    assert_allclose(draws.mean(axis=1), [-0.8, 0.8, 0], atol=0.15)
+    assert_allclose(draws.std(axis=1), [0.6, 0.6, 1], atol=0.15)
+
+
 def test_a_category_follows_the_one_that_determines_it():
     first = np.arange(900) % 3.0
     draws = learn(np.c_[first, (first + 1) % 3], np.array([3, 3])).complete(

@@ -15,10 +15,11 @@ from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
 from prudent.core.threads import spans
 from prudent.tables.mixture import N_DRAWS, Mixture
-from prudent.tables.mixture_fit import fit_mixture
+from prudent.tables.mixture_fit import common_patterns, fit_mixture
 
 _BATCH_CELLS = 2**20  # Completed cells in memory at once.
 _SAMPLE_CELLS = 2**19
+_COUNTED_CELLS, _MOST_COUNTED = 2**15, 8192  # A narrow table may only need its patterns counted.
 _FEWEST_SAMPLED, _MOST_SAMPLED = 256, 1024
 
 
@@ -34,8 +35,9 @@ class Blanks:
         cls, values: Floats, n_levels: Ints, has_blanks: Array, weights: Floats | None = None
     ) -> "Blanks":
         """Only set some rows aside. Few models meet such a blank, so `mixture` waits until it is read."""
+        size = max(_sample_size(values.shape[1]), min(_MOST_COUNTED, _COUNTED_CELLS // max(1, values.shape[1])))
         blanks = object.__new__(cls)
-        vars(blanks).update(fillable=~has_blanks, _waiting=(_sample(values, weights), n_levels))
+        vars(blanks).update(fillable=~has_blanks, _waiting=(_sample(values, weights, size), n_levels))
         return blanks
 
     def __getattr__(self, name: str) -> Any:
@@ -43,7 +45,7 @@ class Blanks:
         if name != "mixture":
             raise AttributeError(name)
         if waiting := vars(self).get("_waiting"):
-            vars(self).update(mixture=fit_mixture(*waiting), _waiting=None)
+            vars(self).update(mixture=_fit(*waiting), _waiting=None)
         return vars(self)["mixture"]
 
     def __reduce__(self) -> tuple[type["Blanks"], tuple[Array, Mixture]]:
@@ -88,10 +90,19 @@ class Blanks:
             raise InputError("The model of blank cells does not fit its features.")
 
 
-def _sample(values: Floats, weights: Floats | None) -> Floats:
+def _fit(sample: Floats, n_levels: Ints) -> Mixture:
+    if (members := common_patterns(sample)) is not None:
+        return fit_mixture(sample, n_levels, members)
+    return fit_mixture(_sample(sample, None, _sample_size(len(n_levels))), n_levels)
+
+
+def _sample_size(n_features: int) -> int:
+    return max(_FEWEST_SAMPLED, min(_MOST_SAMPLED, _SAMPLE_CELLS // max(1, n_features)))
+
+
+def _sample(values: Floats, weights: Floats | None, most: int) -> Floats:
     """A copy of some rows, chosen in proportion to their weights."""
-    n_rows, n_features = values.shape
-    size = min(n_rows, max(_FEWEST_SAMPLED, min(_MOST_SAMPLED, _SAMPLE_CELLS // max(1, n_features))))
+    n_rows, size = len(values), min(len(values), most)
     if weights is not None:
         ends = np.cumsum(weights)
         rows: Ints = ends[:-1].searchsorted(_one_in_each_part(size) * ends[-1])

@@ -42,7 +42,7 @@ class Drift:
         findings = []
         for at in np.flatnonzero(has_left | has_moved | has_blanked).tolist():
             feature = self._schema.features[self._features[at]]
-            if has_left[at]:
+            if has_left[at] and (not has_moved[at] or 2 * self._outside[at] > self._n_filled()[at]):
                 change = self._about_range(at, feature)
             elif has_moved[at]:
                 change = _about_shift(feature, self._profile.edges[at], now[at, :N_BINS], then[at, :N_BINS])

@@ -18,6 +18,7 @@ from prudent.core.errors import InputError
 
 N_DRAWS = 32
 N_QUANTILES = 64
+_FEW_VALUES = 16
 _SCORES = ndtri(np.arange(1, 2 * N_QUANTILES + 2) / (2 * N_QUANTILES + 2))
 
 
@@ -44,6 +45,7 @@ class Mixture:
         noise: The variance that the factors leave to each number.
         level_keys: The levels that the model knows, sorted, as `level_keys` makes them.
         level_chances: Groups by known levels. Those of one feature sum to 1.
+        balanced: Whether a feature with few values takes each in as many draws as its chance deserves.
     """
 
     n_levels: Ints
@@ -56,13 +58,15 @@ class Mixture:
     noise: Floats
     level_keys: Ints
     level_chances: Floats
+    balanced: bool = False
 
     def draw(self, values: Floats, hidden: Array) -> Floats:
         """Rows by draws by features: `values` with the `hidden` cells, which must be blank, filled in."""
         is_number = self.n_levels == 0
         log_odds, factor_means, factor_spread = self._weigh_numbers(values[:, is_number])
         log_odds += self._weigh_categories(values[:, ~is_number]) + np.log(self.shares)
-        thresholds = softmax(log_odds, axis=1).cumsum(axis=1)[:, None, :-1]
+        group_chances = softmax(log_odds, axis=1)
+        thresholds = group_chances.cumsum(axis=1)[:, None, :-1]
         groups = (thresholds < self._chance.group[:, None]).sum(axis=2)
         each_row = np.arange(len(values))[:, None]
         factors = (factor_means[each_row, groups] + self._chance.factors) @ factor_spread
@@ -75,6 +79,13 @@ class Mixture:
         completions[rows, :, np.flatnonzero(~is_number)[categories]] = self._draw_levels(
             categories, groups[rows]
         )
+        for feature in np.flatnonzero(hidden.any(axis=0) & self.balanced):
+            rows = np.flatnonzero(hidden[:, feature])
+            spread = factor_spread[rows] if len(factor_spread) > 1 else factor_spread
+            if few := self._few_values(feature, factor_means[rows], spread):
+                options, up_to = few
+                chances = (group_chances[rows, :, None] * up_to).sum(axis=1)
+                completions[rows, :, feature] = _balance(completions[rows, :, feature], options, chances)
         return completions
 
     def validate(self) -> None:
@@ -140,6 +151,23 @@ class Mixture:
         known = self.level_keys[positions] == keys
         return np.einsum("rc,rcg->rg", known, self._log_chances[positions])  # type: ignore[no-any-return]
 
+    def _few_values(self, feature: int, factor_means: Floats, spread: Floats) -> tuple[Array, Floats] | None:
+        """The feature's values, if they are few; and in each group, the chance of each or a lower one."""
+        is_number = self.n_levels == 0
+        place = np.count_nonzero(is_number[:feature] == is_number[feature])
+        if not is_number[feature]:
+            start, stop = self.level_keys.searchsorted([place << 32, (place + 1) << 32])
+            if stop - start > _FEW_VALUES:
+                return None
+            return split_keys(self.level_keys[start:stop])[1], self.level_chances[:, start:stop].cumsum(axis=1)
+        options, counts = np.unique(self.quantiles[place], return_counts=True)
+        if len(options) > _FEW_VALUES:
+            return None
+        along = spread @ self.loadings[place]
+        means = self.means[:, place] + np.vecdot(factor_means, along[:, None, :])
+        deviations = np.sqrt(self.noise[place] + np.vecdot(along, along))[:, None, None]
+        return options, ndtr((ndtri(counts.cumsum() / N_QUANTILES) - means[:, :, None]) / deviations)
+
     def _draw_numbers(self, numbers: Array, explained: Floats) -> Floats:
         scores = explained + self._chance.noise[numbers] * np.sqrt(self.noise[numbers, None])
         ranks = np.minimum(ndtr(scores) * N_QUANTILES, N_QUANTILES - 1).astype(np.intp)
@@ -173,6 +201,16 @@ class Mixture:
         return _Chance(
             uniform(1)[0], ndtri(uniform(n_factors)).T, ndtri(uniform(n_numbers)), uniform(n_categories)
         )
+
+
+def _balance(drawn: Floats, options: Array, up_to: Floats) -> Floats:
+    """Draws in the same order as those `drawn`, with each option in its due share of them.
+
+    Left to chance, a yes or no would be off by several draws in 32, which is much of what asking is worth.
+    """
+    ranks = drawn.argsort(axis=1, kind="stable").argsort(axis=1)
+    places = (up_to[:, None, :-1] < (ranks[:, :, None] + 0.5) / N_DRAWS).sum(axis=2)
+    return np.asarray(options[places], np.float64)
 
 
 def normal_scores(numbers: Floats, quantiles: Floats) -> Floats:

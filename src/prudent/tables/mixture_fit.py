@@ -9,22 +9,39 @@ from prudent.tables.mixture import N_QUANTILES, Mixture, level_keys, normal_scor
 # Few enough that each is an average over many rows, and none gives a row away.
 ROWS_PER_GROUP, _MOST_GROUPS = 40, 24
 _ROWS_PER_FACTOR, _MOST_FACTORS = 8, 32
+FEWEST_IN_GROUP, _MOST_PATTERNS, _NEARLY_ALL = 8, 256, 0.85
 _ROUNDS = 20
 _PRIOR_ROWS = 1.0
 _LEAST_NOISE = 0.01
 
 
-def fit_mixture(sample: Floats, n_levels: Ints) -> Mixture:
+def common_patterns(sample: Floats) -> Floats | None:
+    """Rows by groups, if most rows are one of a few patterns. With a group for each, the model is exact."""
+    if not sample.size or sample.shape[1] > _MOST_PATTERNS or np.isnan(sample).any():
+        return None
+    _, patterns, counts = np.unique(sample, axis=0, return_inverse=True, return_counts=True)
+    is_common = (counts >= FEWEST_IN_GROUP)[patterns.ravel()]
+    if is_common.mean() < _NEARLY_ALL or np.count_nonzero(counts >= FEWEST_IN_GROUP) > _MOST_PATTERNS:
+        return None
+    groups = np.where(is_common, patterns.ravel(), -1)
+    if np.count_nonzero(~is_common) < FEWEST_IN_GROUP:  # A group of their own would give them away.
+        groups[~is_common] = counts.argmax()
+    return _one_hot(groups)
+
+
+def fit_mixture(sample: Floats, n_levels: Ints, members: Floats | None = None) -> Mixture:
+    """`members` is rows by groups. If it is not given, the groups are found."""
     numbers = sample[:, n_levels == 0]
     quantiles = _quantiles(numbers)
     scores, center, scale = _standardise(normal_scores(numbers, quantiles))
     keys, indicators = _indicators(sample[:, n_levels > 0])
-    members = _find_groups(scores, indicators, keys)
-    means = _shrunk_means(members, scores)
-    loadings, noise = _factors(scores - members @ means)
+    members = _find_groups(scores, indicators, keys) if members is None else members
+    is_filled = ~np.isnan(numbers)
+    means = _shrunk_means(members, scores, is_filled)
+    loadings, noise = _factors((scores - members @ means) * is_filled, np.maximum(is_filled.mean(axis=0), 1e-9))
     chances = _level_chances(members, indicators, keys)
     return Mixture(
-        n_levels, members.mean(axis=0), quantiles, center, scale, means, loadings, noise, keys, chances
+        n_levels, members.mean(axis=0), quantiles, center, scale, means, loadings, noise, keys, chances, True
     )
 
 
@@ -66,7 +83,7 @@ def _find_groups(scores: Floats, indicators: sparse.csr_array, keys: Ints) -> Fl
         weighted = means / np.maximum(mean_square - sizes @ np.square(means) / n_rows, 10 * _LEAST_NOISE)
         log_odds = scores @ weighted.T - 0.5 * np.vecdot(weighted, means) + np.log(sizes)
         log_odds += indicators @ np.log(_level_chances(members, indicators, keys)).T
-        log_odds[:, sizes < min(sizes.max(), _ROWS_PER_FACTOR)] = -np.inf
+        log_odds[:, sizes < min(sizes.max(), FEWEST_IN_GROUP)] = -np.inf
         members = _one_hot((log_odds + generator.gumbel(size=log_odds.shape)).argmax(axis=1))
     return members
 
@@ -85,17 +102,21 @@ def _level_chances(members: Floats, indicators: sparse.csr_array, keys: Ints) ->
     return np.array([group / np.bincount(features, group)[features] for group in counts])
 
 
-def _shrunk_means(members: Floats, scores: Floats) -> Floats:
+def _shrunk_means(members: Floats, scores: Floats, is_filled: Array) -> Floats:
     """The groups' means, less the part of their spread that chance explains (James and Stein)."""
-    sizes = members.sum(axis=0)
-    means = members.T @ scores / sizes[:, None]
-    between = sizes @ np.square(means)
-    by_chance = (len(sizes) - 1) * np.square(scores - members @ means).mean(axis=0)
+    sizes = np.maximum(members.T @ is_filled, 1e-9)
+    means = members.T @ scores / sizes
+    between = (sizes * np.square(means)).sum(axis=0)
+    within = (np.square(scores - members @ means) * is_filled).sum(axis=0) / sizes.sum(axis=0)
+    by_chance = (len(sizes) - 1) * within
     return np.asarray(means * np.maximum(0, 1 - by_chance / np.maximum(between, 1e-12)))
 
 
-def _factors(residuals: Floats) -> tuple[Floats, Floats]:
-    """Loadings and noise by probabilistic PCA, keeping the directions that stand out from chance."""
+def _factors(residuals: Floats, filled_shares: Floats) -> tuple[Floats, Floats]:
+    """Loadings and noise by probabilistic PCA, keeping the directions that stand out from chance.
+
+    Blanks are 0, which shrinks a number's variance and its covariances by its share of filled cells.
+    """
     n_rows, n_numbers = residuals.shape
     if n_numbers == 0:
         return np.zeros((0, 0)), np.zeros(0)
@@ -110,4 +131,6 @@ def _factors(residuals: Floats) -> tuple[Floats, Floats]:
         rank -= 1
     explained = variances[:rank] - variances[rank:].sum() / (n_numbers - rank)
     loadings = directions[:rank].T * np.sqrt(explained) * spread[:, None]
-    return loadings, np.maximum(np.square(spread) - np.square(loadings).sum(axis=1), _LEAST_NOISE)
+    variance, loadings = np.minimum(np.square(spread) / filled_shares, 2), loadings / filled_shares[:, None]
+    loadings /= np.sqrt(np.maximum(1, np.square(loadings).sum(axis=1) / variance))[:, None]
+    return loadings, np.maximum(variance - np.square(loadings).sum(axis=1), _LEAST_NOISE)

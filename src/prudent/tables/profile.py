@@ -7,7 +7,7 @@ import numpy as np
 from prudent.core.arrays import Floats, Ints
 from prudent.tables.histograms import BLANK_BIN, N_BINS, Binned, bin_cells, edges_for
 from prudent.tables.mixture import Mixture, split_keys
-from prudent.tables.mixture_fit import ROWS_PER_GROUP
+from prudent.tables.mixture_fit import FEWEST_IN_GROUP, ROWS_PER_GROUP
 from prudent.tables.outliers import FEWEST_ROWS, Outliers
 from prudent.tables.ranges import MARGIN, margin_for
 from prudent.tables.schema import Schema
@@ -61,7 +61,9 @@ class Profile:
         np.add.at(counts, places, mixture.shares @ mixture.level_chances)
         shares = shares_of(counts)
         shares[schema.has_blanks, BLANK_BIN] = np.nan
-        return cls(edges[features], shares[features], ROWS_PER_GROUP * len(mixture.shares))
+        # The mixture's rows were not counted, but there were at least about this many.
+        n_rows = np.clip(FEWEST_IN_GROUP / mixture.shares.min(), ROWS_PER_GROUP, ROWS_PER_GROUP * len(mixture.shares))
+        return cls(edges[features], shares[features], int(n_rows))
 
     def bin(self, schema: Schema, values: Floats) -> Binned:
         return _binned(schema, schema.whole_features, self.edges, values)
