@@ -35,8 +35,8 @@ def fit_mixture(sample: Floats, n_levels: Ints, members: Floats | None = None) -
     quantiles = _quantiles(numbers)
     scores, center, scale = _standardise(normal_scores(numbers, quantiles))
     keys, indicators = _indicators(sample[:, n_levels > 0])
-    members = _find_groups(scores, indicators, keys) if members is None else members
     is_filled = ~np.isnan(numbers)
+    members = _find_groups(scores, is_filled, indicators, keys) if members is None else members
     means = _shrunk_means(members, scores, is_filled)
     loadings, noise = _factors((scores - members @ means) * is_filled, np.maximum(is_filled.mean(axis=0), 1e-9))
     chances = _level_chances(members, indicators, keys)
@@ -71,17 +71,19 @@ def _indicators(categories: Floats) -> tuple[Ints, sparse.csr_array]:
     return keys, sparse.csr_array((np.ones(len(rows)), (rows, positions)), shape=(len(cells), len(keys)))
 
 
-def _find_groups(scores: Floats, indicators: sparse.csr_array, keys: Ints) -> Floats:
+def _find_groups(scores: Floats, is_filled: Array, indicators: sparse.csr_array, keys: Ints) -> Floats:
     """Rows by groups, with a 1 for each row's group. Each round draws it anew, given the groups so far."""
     generator = np.random.RandomState(0)
     n_rows = len(scores)
     members = _one_hot(generator.randint(np.clip(n_rows // ROWS_PER_GROUP, 1, _MOST_GROUPS), size=n_rows))
-    mean_square = np.square(scores).mean(axis=0)
+    filled, n_filled = is_filled.astype(np.float64), np.maximum(1, is_filled.sum(axis=0))
+    squares = np.square(scores).sum(axis=0)
     for _ in range(_ROUNDS):
-        sizes = members.sum(axis=0)
-        means = members.T @ scores / sizes[:, None]
-        weighted = means / np.maximum(mean_square - sizes @ np.square(means) / n_rows, 10 * _LEAST_NOISE)
-        log_odds = scores @ weighted.T - 0.5 * np.vecdot(weighted, means) + np.log(sizes)
+        sizes, counts = members.sum(axis=0), np.maximum(1, members.T @ filled)
+        means = members.T @ scores / counts
+        variances = (squares - (counts * np.square(means)).sum(axis=0)) / n_filled
+        weighted = means / np.maximum(variances, 10 * _LEAST_NOISE)
+        log_odds = scores @ weighted.T - 0.5 * filled @ (weighted * means).T + np.log(sizes)
         log_odds += indicators @ np.log(_level_chances(members, indicators, keys)).T
         log_odds[:, sizes < min(sizes.max(), FEWEST_IN_GROUP)] = -np.inf
         members = _one_hot((log_odds + generator.gumbel(size=log_odds.shape)).argmax(axis=1))
