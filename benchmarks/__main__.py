@@ -28,6 +28,7 @@ MODULES = [
     "theory",
     "command",
     "estimates",
+    "decisions",
 ]
 PACKAGES = [
     "numba",

@@ -25,7 +25,9 @@ def sample(n_rows, seed, as_text=True):
 
 
 def hide(X, hidden):
-    return pl.DataFrame([column.clone().scatter(np.flatnonzero(rows), None) for column, rows in zip(X, hidden, strict=True)])
+    return pl.DataFrame(
+        [column.clone().scatter(np.flatnonzero(rows), None) for column, rows in zip(X, hidden, strict=True)]
+    )
 
 
 def fit(X, y):
@@ -39,7 +41,9 @@ def model():
 
 def exact_value(asked, cells, also_blank=()):
     risks = np.tensordot(LOSSES, JOINT.sum(axis=tuple(1 + at for at in also_blank), keepdims=True), 1)
-    saving = risks.sum(axis=1 + asked, keepdims=True).min(axis=0) - risks.min(axis=0).sum(axis=asked, keepdims=True)
+    saving = risks.sum(axis=1 + asked, keepdims=True).min(axis=0) - risks.min(axis=0).sum(
+        axis=asked, keepdims=True
+    )
     chances = JOINT.sum(axis=(0, 1 + asked, *(1 + at for at in also_blank)), keepdims=True)[0]
     return np.broadcast_to(saving / chances, JOINT.shape[1:])[tuple(cells)]
 
@@ -62,9 +66,13 @@ def test_the_value_is_within_a_tenth_of_the_exact_one_on_average(as_text):
 def test_the_value_is_the_risk_now_less_the_risk_after_the_same_draws(model):
     row = pl.DataFrame({"a": ["p"], "b": ["q"], "c": [None]})
     draws = model.blanks_.complete(model.schema_.encode(row))[0, :, 2]
-    answered = pl.DataFrame({"c": [model.schema_.features[2].show(draw) for draw in draws], "a": "p", "b": "q"})
+    answered = pl.DataFrame(
+        {"c": [model.schema_.features[2].show(draw) for draw in draws], "a": "p", "b": "q"}
+    )
     decided = model.decide(row, prices={"c": 0.01})
-    assert decided["ask_value"][0] + 0.01 == pytest.approx(decided["risk"][0] - model.decide(answered)["risk"].mean())
+    assert decided["ask_value"][0] + 0.01 == pytest.approx(
+        decided["risk"][0] - model.decide(answered)["risk"].mean()
+    )
 
 
 def test_a_column_that_had_blanks_in_training_can_be_bought():
@@ -102,11 +110,15 @@ def test_what_each_column_is_worth_on_average(model):
     X, _, cells = sample(1000, 6)
     worth = model.value_of_information(X, prices={"a": 0.5, "b": 0.01, "c": 0})
     assert worth["column"].to_list() == ["c", "b", "a"]
-    assert worth["value"].to_list() == pytest.approx([exact_value(at, cells).mean() for at in (2, 1, 0)], abs=0.01)
+    assert worth["value"].to_list() == pytest.approx(
+        [exact_value(at, cells).mean() for at in (2, 1, 0)], abs=0.01
+    )
     assert worth["net_value"][2] == worth["value"][2] - 0.5
 
 
-@pytest.mark.parametrize("text", ["column,price\nc,0.01\n", "c,0.01\na,9\n", "Fees\n\nPrice;Column\n0,01;C\n9;a\n"])
+@pytest.mark.parametrize(
+    "text", ["column,price\nc,0.01\n", "c,0.01\na,9\n", "Fees\n\nPrice;Column\n0,01;C\n9;a\n"]
+)
 def test_price_files(model, tmp_path, text):
     (path := tmp_path / "prices.csv").write_text(text)
     row = {"a": ["p"], "b": ["q"], "c": [None]}

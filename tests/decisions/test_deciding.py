@@ -163,7 +163,9 @@ def test_a_quantity_is_set_at_the_quantile_that_the_costs_call_for():
 
 def test_models_that_kept_no_grounds_still_decide():
     cases = prudent.read_table(GOLDEN / "cases.csv")
-    classifier, regressor = (prudent.load(GOLDEN / f"Auto{name}.prudent") for name in ("Classifier", "Regressor"))
+    classifier, regressor = (
+        prudent.load(GOLDEN / f"Auto{name}.prudent") for name in ("Classifier", "Regressor")
+    )
     decided = classifier.decide(cases, prices={"income": 0}, reasons=True)
     assert decided["action"].to_list() == classifier.predict(cases).tolist()
     assert set(decided["ask_for"]) == {"income", None}

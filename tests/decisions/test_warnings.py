@@ -11,7 +11,9 @@ from tests.decisions.test_drift import people
 
 
 def fit(X):
-    return prudent.MinRiskClassifier(prudent.NaiveBayesClassifier(), calibrate=False).fit(X, np.arange(len(X)) % 2)
+    return prudent.MinRiskClassifier(prudent.NaiveBayesClassifier(), calibrate=False).fit(
+        X, np.arange(len(X)) % 2
+    )
 
 
 def with_roles(table):
@@ -47,7 +49,13 @@ def test_a_column_in_other_units_is_called_out_once_and_in_each_row(model):
     with pytest.warns(UserWarning, match="gain: Drifted") as caught:
         decided = model.decide(new)
     assert len(caught) == 1
-    assert decided["warnings"].filter(new["gain"] > model.schema_.high[2]).str.contains("gain").fill_null(False).all()
+    assert (
+        decided["warnings"]
+        .filter(new["gain"] > model.schema_.high[2])
+        .str.contains("gain")
+        .fill_null(False)
+        .all()
+    )
 
 
 def test_few_ordinary_rows_of_a_small_table_with_long_tails_are_warned_of():

@@ -35,7 +35,9 @@ class Blanks:
         cls, values: Floats, n_levels: Ints, has_blanks: Array, weights: Floats | None = None
     ) -> "Blanks":
         """Only set some rows aside. Few models meet such a blank, so `mixture` waits until it is read."""
-        size = max(_sample_size(values.shape[1]), min(_MOST_COUNTED, _COUNTED_CELLS // max(1, values.shape[1])))
+        size = max(
+            _sample_size(values.shape[1]), min(_MOST_COUNTED, _COUNTED_CELLS // max(1, values.shape[1]))
+        )
         blanks = object.__new__(cls)
         vars(blanks).update(fillable=~has_blanks, _waiting=(_sample(values, weights, size), n_levels))
         return blanks

@@ -159,7 +159,9 @@ class Mixture:
             start, stop = self.level_keys.searchsorted([place << 32, (place + 1) << 32])
             if stop - start > _FEW_VALUES:
                 return None
-            return split_keys(self.level_keys[start:stop])[1], self.level_chances[:, start:stop].cumsum(axis=1)
+            return split_keys(self.level_keys[start:stop])[1], self.level_chances[:, start:stop].cumsum(
+                axis=1
+            )
         options, counts = np.unique(self.quantiles[place], return_counts=True)
         if len(options) > _FEW_VALUES:
             return None

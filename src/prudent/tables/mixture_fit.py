@@ -38,7 +38,9 @@ def fit_mixture(sample: Floats, n_levels: Ints, members: Floats | None = None) -
     is_filled = ~np.isnan(numbers)
     members = _find_groups(scores, is_filled, indicators, keys) if members is None else members
     means = _shrunk_means(members, scores, is_filled)
-    loadings, noise = _factors((scores - members @ means) * is_filled, np.maximum(is_filled.mean(axis=0), 1e-9))
+    loadings, noise = _factors(
+        (scores - members @ means) * is_filled, np.maximum(is_filled.mean(axis=0), 1e-9)
+    )
     chances = _level_chances(members, indicators, keys)
     return Mixture(
         n_levels, members.mean(axis=0), quantiles, center, scale, means, loadings, noise, keys, chances, True

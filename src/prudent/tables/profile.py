@@ -62,7 +62,9 @@ class Profile:
         shares = shares_of(counts)
         shares[schema.has_blanks, BLANK_BIN] = np.nan
         # The mixture's rows were not counted, but there were at least about this many.
-        n_rows = np.clip(FEWEST_IN_GROUP / mixture.shares.min(), ROWS_PER_GROUP, ROWS_PER_GROUP * len(mixture.shares))
+        n_rows = np.clip(
+            FEWEST_IN_GROUP / mixture.shares.min(), ROWS_PER_GROUP, ROWS_PER_GROUP * len(mixture.shares)
+        )
         return cls(edges[features], shares[features], int(n_rows))
 
     def bin(self, schema: Schema, values: Floats) -> Binned:
