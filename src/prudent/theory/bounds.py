@@ -1,6 +1,7 @@
 """PAC bounds: how many rows make a learner probably (1 - δ) approximately (ε) correct."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,12 @@ from prudent.learners.parameters import BOOLEAN
 from prudent.theory import theorems
 from prudent.theory.checks import CHANCE, as_count, require, require_if_given
 from prudent.theory.classes.base import HypothesisClass
+from prudent.theory.classes.finite import as_class
 from prudent.theory.solving import MOST_ROWS, least_number
 from prudent.theory.theorems import Theorem
 from prudent.theory.words import at_most, confidence, counted
 
 LEAST_DELTA = 1e-300  # A smaller chance would be rounded to 0, which is certainty.
-_SYMBOLS = {"rows": "m", "epsilon": "ε", "delta": "δ"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +46,7 @@ class Bound:
 
 def pac_bound(
     *,
-    hypotheses: int | HypothesisClass | None = None,
+    hypotheses: Any = None,
     vc_dimension: int | None = None,
     rows: int | None = None,
     epsilon: float | None = None,
@@ -81,7 +82,7 @@ def rectangle_bound(
 def samples_needed(
     epsilon: float,
     delta: float,
-    hypotheses: int | HypothesisClass | None = None,
+    hypotheses: Any = None,
     vc_dimension: int | None = None,
     agnostic: bool = False,
 ) -> int:
@@ -109,10 +110,16 @@ def unknown_among(rows: Any, epsilon: Any, delta: Any) -> str:
     require_if_given(CHANCE, epsilon=epsilon, delta=delta)
     if rows is not None:
         _modest_count("rows", rows)
-    left_out = [name for name, value in zip(_SYMBOLS, (rows, epsilon, delta), strict=True) if value is None]
+    given = {"rows": rows, "epsilon": epsilon, "delta": delta}
+    left_out = [name for name, value in given.items() if value is None]
     if len(left_out) != 1:
         raise InputError("Give exactly two of rows, epsilon and delta. The third is solved for.")
     return left_out[0]
+
+
+def claims_nothing(epsilon: float, delta: float) -> bool:
+    """Whether either is 1, as it is printed."""
+    return "1" in (at_most(epsilon), at_most(delta))
 
 
 def _modest_count(name: str, value: Any) -> int:
@@ -125,8 +132,8 @@ def _theorem_for(hypotheses: Any, vc_dimension: Any, agnostic: bool) -> Theorem:
     require(BOOLEAN, agnostic=agnostic)
     if (hypotheses is None) == (vc_dimension is None):
         raise InputError("Give either the number of hypotheses or the VC dimension, and not both.")
-    if isinstance(hypotheses, HypothesisClass):
-        hypotheses, vc_dimension = _size_or_dimension(hypotheses)
+    if isinstance(hypotheses, HypothesisClass | Mapping | list | tuple | type):
+        hypotheses, vc_dimension = _size_or_dimension(as_class(hypotheses))
     if vc_dimension == math.inf:
         raise InputError(
             "A class of infinite VC dimension is not PAC-learnable: no number of rows is enough."
@@ -161,8 +168,8 @@ def _solve(theorem: Theorem, rows: Any, epsilon: Any, delta: Any) -> Bound:
         delta = max(math.exp(min(theorem.log_delta(rows, epsilon), 0)), LEAST_DELTA)
         result = f"δ {'=' if delta > LEAST_DELTA else '≤'} {at_most(delta)}" if delta < 1 else "δ ≥ 1"
     epsilon = min(epsilon, 1.0)
-    is_vacuous = epsilon == 1 or delta == 1
-    statement = _vacuous(unknown, rows) if is_vacuous else _claim(theorem, rows, epsilon, delta)
+    is_vacuous = claims_nothing(epsilon, delta)
+    statement = _vacuous(rows, epsilon) if is_vacuous else _claim(theorem, rows, epsilon, delta)
     evidence = statement, theorem.name, (*working, result), theorem.assumptions
     return Bound(rows, epsilon, delta, unknown, is_vacuous, *evidence)
 
@@ -182,9 +189,9 @@ def _claim(theorem: Theorem, rows: int, epsilon: float, delta: float) -> str:
     return f"With probability at least {confidence(delta)}, {claim}."
 
 
-def _vacuous(unknown: str, rows: int) -> str:
-    quantity = "error" if unknown == "epsilon" else "probability"
+def _vacuous(rows: int, epsilon: float) -> str:
+    symbol, quantity = ("ε", "error") if at_most(epsilon) == "1" else ("δ", "probability")
     return (
-        f"The bound is vacuous: with {counted(rows, 'row')}, {_SYMBOLS[unknown]} is not below 1, and no "
+        f"The bound is vacuous: with {counted(rows, 'row')}, {symbol} is not below 1, and no "
         f"{quantity} is above 1 anyway. It needs more rows, or a smaller class."
     )

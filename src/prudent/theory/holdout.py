@@ -12,7 +12,7 @@ from scipy.special import betaincc
 from prudent.core.errors import InputError
 from prudent.learners.parameters import real
 from prudent.stats.intervals import exact_interval
-from prudent.theory.bounds import LEAST_DELTA, Bound, unknown_among
+from prudent.theory.bounds import LEAST_DELTA, Bound, claims_nothing, unknown_among
 from prudent.theory.checks import CHANCE, as_count, require, require_if_given
 from prudent.theory.solving import least_rows
 from prudent.theory.theorems import SAME_SOURCE
@@ -54,6 +54,8 @@ def holdout_bound(
     >>> holdout_bound(errors=0, epsilon=0.01).rows
     299
     """
+    if rows is None and epsilon is None:
+        raise InputError("Give the number of test rows, or the epsilon that they are to prove.")
     if delta is None and None in (rows, epsilon):
         delta = 0.05
     return _solve(as_count("errors", errors, at_least=0), rows, epsilon, delta)
@@ -110,9 +112,14 @@ def _solve(errors: int, rows: Any, epsilon: Any, delta: Any) -> HoldoutBound:
     low, high = _interval(errors, rows, delta / 2)
     working = "P(at most k errors in m rows | true error ε) = δ", numbers, result
     seen = f"{counted(errors, 'error')} on {counted(rows, 'test row')}"
-    if is_vacuous := "1" in (at_most(epsilon), at_most(delta)):
+    if is_vacuous := claims_nothing(epsilon, delta):
         statement = (
             f"The bound is vacuous: {seen} can't show that the true error is below {at_most(epsilon)}."
+        )
+    elif delta >= 0.5:  # A coin would do as well, and ε may be below the share of errors that was seen.
+        statement = (
+            f"With {seen}, a true error of at most {at_most(epsilon)} is not shown: the confidence is only "
+            f"{confidence(delta)}."
         )
     else:
         statement = (

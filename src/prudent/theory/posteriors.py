@@ -15,7 +15,7 @@ from prudent.theory.classes.finite import FiniteClass, as_class
 from prudent.theory.examples import Examples
 from prudent.theory.lengths import DescriptionLength
 from prudent.theory.noise import GaussianNoise, LabelNoise, Noise, as_noise, log2
-from prudent.theory.reading import Point, read_chances, read_point, read_points
+from prudent.theory.reading import Point, by_index, read_chances, read_point, read_points
 from prudent.theory.words import MOST_SHOWN, aligned, counted, listed, shown
 
 _MOST_KEPT = 20_000_000
@@ -92,8 +92,11 @@ class Posterior:
         """P(label | D), noise included, for these labels: by default those seen, or given by a hypothesis."""
         said = self._said(point)
         labels = [*said.tolist(), *self.examples.labels] if labels is None else read_points(labels)
-        noise, distinct = self.noise, dict.fromkeys(labels)
-        return {label: float(self._weights @ np.exp2(noise.log2_chances(label, said))) for label in distinct}
+        distinct = list(dict.fromkeys(labels))
+        return {
+            label: float(self._weights @ np.exp2(self.noise.log2_chances(as_said, said)))
+            for label, as_said in zip(distinct, self.hypotheses.read_labels(distinct), strict=True)
+        }
 
     def predict(self, points: Any, labels: Any = None) -> list[Any]:
         """The Bayes optimal label of each point: the likeliest by `chances`. For Gaussian noise, the mean."""
@@ -167,21 +170,20 @@ def posterior(
 
 def _read_examples(hypotheses: FiniteClass, points: Any, labels: Any, noise: Noise) -> Examples:
     examples = Examples.read(hypotheses, points, labels, exact=isinstance(noise, LabelNoise))
-    if (
-        isinstance(noise, LabelNoise)
-        and noise.rate
-        and (n_labels := len(set(examples.labels))) > noise.classes
-    ):
-        raise InputError(
-            f"The examples have {n_labels} labels. Give LabelNoise(rate, classes={n_labels}) or more."
-        )
+    if isinstance(noise, LabelNoise) and noise.rate:
+        in_use = hypotheses.some_labels(examples.points).union(examples.labels)
+        if len(in_use) > noise.classes:
+            raise InputError(
+                f"The examples and hypotheses have {len(in_use)} labels: {listed(sorted(in_use, key=str))}. "
+                f"Give LabelNoise(rate, classes={len(in_use)}) or more."
+            )
     return examples
 
 
 def _log2_priors(prior: Any, hypotheses: FiniteClass) -> Floats:
     if prior is None:
         return np.full(hypotheses.size, -math.log2(hypotheses.size))
-    if isinstance(prior, Mapping):
+    if isinstance(prior := by_index(prior), Mapping):
         chances = np.zeros(hypotheses.size)
         chances[[hypotheses.index_of(name) for name in prior]] = read_chances(prior, "prior")
     else:

@@ -14,6 +14,7 @@ from prudent.theory.classes.base import Hypothesis, labels_from
 from prudent.theory.classes.finite import as_class
 from prudent.theory.classes.listing import restricted
 from prudent.theory.hitting import smallest_hitting_set
+from prudent.theory.information import entropy
 from prudent.theory.posteriors import Posterior
 from prudent.theory.reading import Point, Points
 from prudent.theory.risk import disagreements, read_distribution
@@ -70,6 +71,8 @@ class Question:
 
     def __repr__(self) -> str:
         answers = listed([f"{shown(label)} with probability {p:.3g}" for label, p in self.answers.items()])
+        if len(self.answers) == 1:
+            return f"No question is left: the hypotheses agree on every point, as on {shown(self.point)}."
         bits = "1 bit" if self.bits == 1 else f"{self.bits:.3g} bits"
         return f"Ask about {shown(self.point)}, for {bits}: {answers}."
 
@@ -128,7 +131,7 @@ def next_question(knowledge: Any, points: Any = None) -> Question:
     questions = []
     for point in points:
         answers = belief.votes(point)
-        questions.append(Question(point, math.fsum(p * math.log2(1 / p) for p in answers.values()), answers))
+        questions.append(Question(point, entropy(answers) if len(answers) > 1 else 0.0, answers))
     return max(questions, key=lambda question: round(question.bits, 12))
 
 
@@ -137,7 +140,7 @@ def _as_posterior(knowledge: Any, points: Any) -> Posterior:
         return knowledge
     space = knowledge if isinstance(knowledge, VersionSpace) else version_space(knowledge)
     hypotheses = space.hypotheses
-    if hypotheses.size == math.inf and points is not None:
+    if not hypotheses.is_listable and points is not None:
         hypotheses = hypotheses.on([*space.examples.points, *space.examples.like(points)])
     return Posterior(hypotheses.listed(), space.examples)
 

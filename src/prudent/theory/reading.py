@@ -1,6 +1,7 @@
 """Points and labels as people give them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ Points: TypeAlias = Sequence[Point]
 YES_OR_NO: tuple[set[Any], ...] = {1, 0}, {1, -1}, {"+", "-"}, {"yes", "no"}
 _TRUTHS: dict[Any, bool] = {1: True, 0: False, -1: False, "+": True, "-": False}
 _TRUTHS |= {"yes": True, "no": False, "true": True, "false": False}
+_TRUTHS |= {"1": True, "+1": True, "0": False, "-1": False, "\N{MINUS SIGN}": False}
 
 
 def columns_of(points: Any) -> tuple[str, ...] | None:
@@ -27,10 +29,10 @@ def columns_of(points: Any) -> tuple[str, ...] | None:
 def read_points(points: Any, columns: Sequence[str] | None = None) -> list[Point]:
     """A list of hashable points: rows become tuples. A frame gives these `columns`, or all."""
     if (present := columns_of(points)) is not None:
-        cells = [_as_list(points[name], "points") for name in getattr(points, "column_names", points.columns)]
+        cells = [as_list(points[name], "points") for name in getattr(points, "column_names", points.columns)]
         places = range(len(present)) if columns is None else find_columns(columns, present, known=columns)
         return list(zip(*(cells[place] for place in places), strict=True))
-    return [read_point(point) for point in _as_list(points, "points")]
+    return [read_point(point) for point in as_list(points, "points")]
 
 
 def read_point(point: Any) -> Point:
@@ -47,7 +49,7 @@ def read_point(point: Any) -> Point:
 def read_labels(labels: Any, n_points: int) -> list[Any]:
     if columns_of(labels) is not None or getattr(labels, "ndim", 1) == 2:
         labels = [row[0] if len(row) == 1 else list(row) for row in read_points(labels)]
-    labels = _as_list(labels, "labels")
+    labels = as_list(labels, "labels")
     if len(labels) != n_points:
         raise InputError(f"Each point needs one label, but there are {n_points:,} and {len(labels):,}.")
     for position, label in enumerate(labels, 1):
@@ -117,9 +119,22 @@ def read_chances(chances: Any, name: str) -> Floats:
     return np.asarray(values / values.sum())
 
 
-def _as_list(cells: Any, name: str) -> list[Any]:
+def by_index(chances: Any) -> Any:
+    """A pandas series as a dict, so that it is matched by name and not by place."""
+    return chances.to_dict() if hasattr(chances, "index") and hasattr(chances, "to_dict") else chances
+
+
+def refuse_chances(cells: Any, fix: str) -> None:
+    """Fractions that sum to 1 were most likely meant as probabilities, and not as values to be counted."""
+    if all(isinstance(cell, Real) and 0 <= float(cell) < 1 for cell in cells) and abs(sum(cells) - 1) < 1e-6:
+        raise InputError(f"These numbers sum to 1, as probabilities do. {fix}")
+
+
+def as_list(cells: Any, name: str) -> list[Any]:
     if isinstance(cells, str | bytes | Mapping) or not isinstance(cells, Iterable) or np.isscalar(cells):
         raise InputError(f"{name} must be a list, an array or a frame, not {type(cells).__name__}.")
+    if getattr(cells, "ndim", 1) == 0:
+        raise InputError(f"{name} must be a list, an array or a frame, not one number.")
     for method in ("tolist", "to_list", "to_pylist"):
         if hasattr(cells, method):
             return list(getattr(cells, method)())

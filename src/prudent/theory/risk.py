@@ -16,10 +16,12 @@ from prudent.theory.reading import (
     Point,
     Points,
     as_array,
+    by_index,
     distinct,
     read_chances,
     read_labels,
     read_points,
+    refuse_chances,
     truths_of,
 )
 from prudent.theory.words import listed
@@ -77,5 +79,7 @@ def read_distribution(distribution: Any, columns: Sequence[str] | None = None) -
         return read_points(list(distribution)), read_chances(distribution, "distribution")
     if not (points := read_points(distribution, columns)):
         raise InputError("The distribution needs at least one point.")
+    if isinstance(by_index(distribution), Mapping):
+        refuse_chances(points, "Call the series' to_dict(); or if they are points, its tolist().")
     counts = Counter(points)
     return list(counts), np.fromiter(counts.values(), np.float64) / len(points)

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from prudent.core.errors import InputError
 from prudent.theory.checks import as_count, generator, refuse_above
 from prudent.theory.classes.base import Hypothesis, HypothesisClass
 from prudent.theory.classes.finite import FiniteClass, as_class
 from prudent.theory.reading import Point, read_points
 from prudent.theory.subsets import AskingSearch, TableSearch
-from prudent.theory.words import aligned, counted, listed, signs
+from prudent.theory.words import aligned, counted, described, listed, signs
 
 Labelling = tuple[bool, ...]
 
@@ -45,7 +46,9 @@ class Shattering:
         points = listed(self.points) or "no points"
         if self.witness is None:
             return f"Not shattered: no hypothesis labels {points} as {signs(self.failing or ())}"
-        lines = [(signs(labels), str(h)) for labels, h in itertools.islice(self.witness.items(), _MOST_SHOWN)]
+        lines = [
+            (signs(labels), described(h)) for labels, h in itertools.islice(self.witness.items(), _MOST_SHOWN)
+        ]
         more = f"\n  and {len(self.witness) - len(lines):,} more" * (len(self.witness) > len(lines))
         return f"Shattered: {points}\n{aligned(lines)}{more}"
 
@@ -110,31 +113,44 @@ def vc_dimension(
         at_most = _POINTS_TO_MAKE_UP if is_unbounded else _MOST_POINTS
     at_most = as_count("at_most", at_most)
     refuse_above(2**_MOST_POINTS, 2 ** min(at_most, 10**6), "labellings of each set", "Lower at_most.")
+    at_most = int(min(at_most, ceiling + _is_users_own(hypotheses)))  # One more puts their word to the test.
     if points is None and not isinstance(hypotheses, FiniteClass):
-        found, stop = _made_up(hypotheses, int(min(at_most, ceiling)), generator(random_state))
+        found, stop = _made_up(hypotheses, at_most, generator(random_state))
         is_complete = False
     else:
-        found, stop, is_complete = _among(hypotheses, points, int(min(at_most, ceiling)))
+        found, stop, is_complete = _among(hypotheses, points, at_most)
+    witness = shatters(hypotheses, found)
+    if len(found) > ceiling:
+        raise InputError(
+            f"{hypotheses.name} shatters {listed(found)}, which is more than its known_vc_dimension or "
+            "size allows. Correct that, or leave it out."
+        )
     if len(found) == ceiling:
         stop, is_complete = why_no_more, True
     elif hypotheses.known_vc_dimension is not None:
         known = hypotheses.known_vc_dimension
         stop += f", and a theorem says that it is {'infinite' if known == math.inf else counted(known)}"
-    return VCDimension(len(found), is_complete, stop, shatters(hypotheses, found))
+    return VCDimension(len(found), is_complete, stop, witness)
 
 
 def _finder(hypotheses: HypothesisClass, points: list[Point]) -> Callable[[Labelling], Hypothesis | None]:
     """From a labelling of the points to a hypothesis that gives it."""
     if not isinstance(hypotheses, FiniteClass) or not points:
-        return partial(hypotheses.consistent, points)
+        return partial(hypotheses.verified, points)
     truths = np.ascontiguousarray(hypotheses.truths(points))
     rows, firsts = np.unique(truths.view(f"V{len(points)}"), return_index=True)
     members = dict(zip(rows.tolist(), firsts.tolist(), strict=True))
     return lambda labels: hypotheses.hypothesis(members[bytes(labels)]) if bytes(labels) in members else None
 
 
+def _is_users_own(hypotheses: HypothesisClass) -> bool:
+    return not type(hypotheses).__module__.startswith("prudent.")
+
+
 def _ceiling(hypotheses: HypothesisClass) -> tuple[float, str]:
     """What the VC dimension can't exceed, and why."""
+    if hypotheses.known_vc_dimension is not None and _is_users_own(hypotheses):
+        return hypotheses.known_vc_dimension, f"{hypotheses.name} states that it is no more, which is assumed"
     if hypotheses.known_vc_dimension is not None:
         return hypotheses.known_vc_dimension, f"a theorem allows no more for {hypotheses.name}"
     if hypotheses.size == math.inf:

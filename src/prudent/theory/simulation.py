@@ -55,6 +55,11 @@ class Simulation:
         ]
         if self.unfitted:
             lines.append(f"The bound does not apply: the learner left training errors in {self.unfitted:,}.")
+        elif rate.low > bound.delta:
+            lines.append(
+                "That is more than the bound allows, so check its assumptions: the learner's hypotheses must "
+                "be in the class, and so must the target unless the bound is agnostic."
+            )
         return "\n".join(lines)
 
 

@@ -1,6 +1,5 @@
 """Version spaces: the hypotheses that the examples leave standing."""
 
-import math
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +11,11 @@ from prudent.theory.checks import CHANCE, generator, require
 from prudent.theory.classes.base import Hypothesis, HypothesisClass
 from prudent.theory.classes.closed import ClosedClass
 from prudent.theory.classes.finite import FiniteClass, as_class
+from prudent.theory.classes.listing import MOST_LISTED
 from prudent.theory.examples import Examples
-from prudent.theory.reading import Point
+from prudent.theory.reading import Point, columns_of
 from prudent.theory.risk import read_distribution, true_errors
-from prudent.theory.words import MOST_SHOWN, counted, listed
+from prudent.theory.words import MOST_SHOWN, counted, described, listed
 
 
 class VersionSpace:
@@ -27,7 +27,7 @@ class VersionSpace:
         if isinstance(hypotheses, FiniteClass):
             self.is_empty = not len(self.members)
         else:
-            self.is_empty = hypotheses.consistent(*self._given) is None
+            self.is_empty = hypotheses.verified(*self._given) is None
 
     @cached_property
     def size(self) -> float:
@@ -95,7 +95,7 @@ class VersionSpace:
         """The greatest true error of any member: the least ε for which the space is ε-exhausted."""
         self._require_members()
         space = self
-        if self.hypotheses.size == math.inf:
+        if not self.hypotheses.is_listable or self.hypotheses.size > MOST_LISTED:
             points = [*self.examples.points, *read_distribution(distribution, self.examples.columns)[0]]
             space = VersionSpace(self.hypotheses.on(points), self.examples)
         return max(space.true_errors(target, distribution).values())
@@ -112,7 +112,7 @@ class VersionSpace:
         try:
             return f"{after}: {counted(self.size, 'hypothesis', 'hypotheses')}{self._contents()}"
         except InputError:
-            return f"{after}: too large to go through\n  such as {self.hypotheses.consistent(*self._given)}"
+            return f"{after}: not empty, but its members can't be gone through{self._example()}"
 
     def _contents(self) -> str:
         if isinstance(self.hypotheses, FiniteClass):
@@ -120,14 +120,17 @@ class VersionSpace:
             return f"\n  {listed(names, len(self.members))}"
         if isinstance(self.hypotheses, ClosedClass):
             return f"\n  S: {self.specific[0]}\n  G: " + listed(self.general, separator="\n     ")
-        return f"\n  such as {self.hypotheses.consistent(*self._given)}"
+        return self._example()
+
+    def _example(self) -> str:
+        return f"\n  such as {described(self.hypotheses.consistent(*self._given))}"
 
     def _agreed_label(self, point: Point) -> Any:
         if isinstance(self.hypotheses, FiniteClass):
             labels = self.hypotheses.table([point], self.members)
             return labels.item(0) if np.all(labels == labels[0]) else None
         points, known = [*self.examples.points, point], self.examples.labels
-        possible = [y for y in (False, True) if self.hypotheses.consistent(points, [*known, y]) is not None]
+        possible = [y for y in (False, True) if self.hypotheses.verified(points, [*known, y]) is not None]
         return possible[0] if len(possible) == 1 else None
 
     def _require_members(self) -> None:
@@ -149,7 +152,7 @@ def version_space(hypotheses: Any, points: Any = (), labels: Any = ()) -> Versio
     >>> space.predict([0, 2, 5])
     [False, None, True]
     """
-    hypotheses = as_class(hypotheses)
+    hypotheses = as_class(hypotheses).for_columns(columns_of(points))
     return VersionSpace(hypotheses, Examples.read(hypotheses, points, labels))
 
 
@@ -163,7 +166,7 @@ def find_s(hypotheses: HypothesisClass, points: Any, labels: Any) -> Hypothesis:
     if not isinstance(hypotheses, ClosedClass):
         raise InputError("Find-S needs Conjunctions, Rectangles, Intervals or Thresholds.")
     examples = Examples.read(hypotheses, points, labels)
-    specific: Hypothesis = hypotheses.find_s(examples.points, examples.labels)
+    specific: Hypothesis = hypotheses.for_columns(examples.columns).find_s(examples.points, examples.labels)
     return specific
 
 

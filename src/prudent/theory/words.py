@@ -41,6 +41,12 @@ def shown(value: Any) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
+def described(hypothesis: Any) -> str:
+    """A plain function would print as its address."""
+    name = getattr(hypothesis, "__name__", None) or str(hypothesis)
+    return "a function" if name == "<lambda>" else name
+
+
 def signs(labels: Iterable[bool]) -> str:
     return " ".join("+" if label else "-" for label in labels)
 

@@ -3,16 +3,26 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 import numpy as np
 
 from prudent.core.arrays import Array
 from prudent.core.errors import InputError
 from prudent.theory.checks import refuse_above
-from prudent.theory.reading import Point, Points, as_array, read_labels, read_point, read_points, truth_of
-from prudent.theory.words import counted
+from prudent.theory.reading import (
+    Point,
+    Points,
+    as_array,
+    read_labels,
+    read_point,
+    read_points,
+    truth_of,
+    truths_of,
+)
+from prudent.theory.words import counted, listed, shown
 
 if TYPE_CHECKING:
     from prudent.theory.classes.finite import FiniteClass
@@ -37,18 +47,30 @@ def labels_from(hypothesis: Hypothesis, points: Points) -> Array:
     """What a hypothesis says of each point."""
     if isinstance(hypothesis, Concept):
         return hypothesis.contains(points)
-    hypothesis = of_one_point(hypothesis)
-    return as_array(read_labels([hypothesis(point) for point in points], len(points)))
+    said = list(map(of_one_point(hypothesis), points))
+    for point, label in zip(points, said, strict=True):
+        if label is None:
+            raise InputError(f"A hypothesis gives None for {shown(point)}. Make it return a label.")
+    return as_array(read_labels(said, len(points)))
 
 
 def of_one_point(function: Any) -> Hypothesis:
     """A function that needs several arguments, such as `lambda x1, x2: ...`, is given a point's cells."""
     if not callable(function):
         raise InputError(f"A hypothesis must be a function from a point to its label, not {function!r}.")
-    is_plain = isinstance(function, FunctionType)
-    if is_plain and function.__code__.co_argcount - len(function.__defaults__ or ()) > 1:
-        return lambda point: function(*point)
-    return cast(Hypothesis, function)
+    if not isinstance(function, FunctionType):
+        return cast(Hypothesis, function)
+    needed = function.__code__.co_argcount - len(function.__defaults__ or ())
+
+    @wraps(function)
+    def of_cells(point: Point) -> Any:
+        if not isinstance(point, tuple | list | str | np.ndarray) or len(point) < needed:
+            raise InputError(
+                f"A hypothesis takes {needed} values. Give points of as many, not {shown(point)}."
+            )
+        return function(*point)
+
+    return of_cells if needed > 1 else function
 
 
 class HypothesisClass(ABC):
@@ -81,6 +103,20 @@ class HypothesisClass(ABC):
     def consistent(self, points: Points, labels: Labels) -> Hypothesis | None:
         """Any hypothesis that gives the points these labels, or None if there is none."""
 
+    def verified(self, points: Points, labels: Labels) -> Hypothesis | None:
+        """`consistent`, with its answer checked, so that a slip in a new class can't pass for evidence."""
+        hypothesis = self.consistent(points, labels)
+        if hypothesis is None or isinstance(hypothesis, Concept):
+            return hypothesis
+        if not callable(hypothesis):
+            raise InputError(f"{self.name}.consistent must return a function or None, not {hypothesis!r}.")
+        if self.read_labels(labels_from(hypothesis, points).tolist()) != list(labels):
+            raise InputError(
+                f"{self.name}.consistent gave a hypothesis that does not label {listed(points)} as "
+                f"{listed(labels)}. Return None if none does."
+            )
+        return of_one_point(hypothesis)
+
     @property
     def name(self) -> str:
         return type(self).__name__
@@ -103,7 +139,7 @@ class HypothesisClass(ABC):
         if self.size == math.inf and (dimension := self.known_vc_dimension or math.inf) < math.inf:
             sauer = sum(math.comb(len(points), size) for size in range(int(min(dimension, len(points))) + 1))
             refuse_above(_MOST_TRIES // 10, sauer, "labellings at worst", "Give fewer points.")
-        first: Any = self.consistent([], [])
+        first: Any = self.verified([], [])
         found: list[tuple[Hypothesis, list[bool]]] = [(first, [])]
         yield first
         for n_seen, point in enumerate(points, 1):
@@ -111,20 +147,29 @@ class HypothesisClass(ABC):
             for hypothesis, labels in found.copy():
                 labels.append(truth_of(hypothesis(point)))
                 other = [*labels[:-1], not labels[-1]]
-                if (rival := self.consistent(points[:n_seen], other)) is not None:
+                if (rival := self.verified(points[:n_seen], other)) is not None:
                     found.append((rival, other))
                     yield rival
+
+    @property
+    def is_listable(self) -> bool:
+        """Whether it has a way to list its hypotheses. To state a `size` is not enough."""
+        return type(self).listed is not HypothesisClass.listed
 
     def listed(self) -> "FiniteClass":
         """The same class, with every hypothesis at hand."""
         raise InputError(
-            f"The class of {self.name} can't be listed: it has {self._size_in_words}. "
+            f"The class of {self.name} has {self._size_in_words}, and no list of them. "
             "Call its on(points), which keeps one for each way of labelling the points."
         )
 
+    def for_columns(self, columns: tuple[str, ...] | None) -> Self:
+        """The class whose hypotheses know a frame's columns by name, if they can."""
+        return self
+
     def read_labels(self, labels: Labels) -> list[Any]:
         """The user's labels, as the hypotheses give them."""
-        return [truth_of(label) for label in labels]
+        return list(truths_of(as_array(labels)).tolist())
 
     def count(self, points: Points, labels: Labels) -> float:
         """How many hypotheses are consistent. Without a way to count, any room counts as infinite."""
@@ -148,8 +193,6 @@ class HypothesisClass(ABC):
 
     def draw(self, points: Points, labels: Labels, random: np.random.Generator) -> Hypothesis | None:
         """A random consistent hypothesis: one that also fits a few made-up examples."""
-        if self.size < math.inf:
-            return self.listed().draw(points, labels, random)
         drawn = self.consistent(points, labels)
         for point in self._near(points, random) if drawn is not None else ():
             guessed = [*points, point], [*labels, bool(random.integers(2))]
@@ -179,14 +222,15 @@ class HypothesisClass(ABC):
         return counted(self.size, "hypothesis", "hypotheses")
 
     def _listed_for_boundaries(self) -> "FiniteClass":
-        if self.size == math.inf:
+        if not self.is_listable:
             raise InputError(f"S and G of {self.name} can't be listed. Call on(points), or use predict.")
         return self.listed()
 
     def _near(self, points: Points, random: np.random.Generator) -> list[Point]:
-        if not points or np.asarray(points).dtype.kind not in "iuf":
+        if not points:
             return self.trial_points(16, random)
-        values = np.asarray(points, dtype=np.float64)
+        if (values := np.asarray(points)).dtype.kind not in "iuf":
+            return []  # Only numbers can be made up.
         return read_points(random.normal(values.mean(0), values.std(0) + 1e-9, (16, *values.shape[1:])))
 
     def _as_points(self, values: Array) -> list[Point]:

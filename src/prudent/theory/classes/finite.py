@@ -72,15 +72,19 @@ class FiniteClass(HypothesisClass):
     def from_table(table: Any, points: Any = None, names: Iterable[str] | None = None) -> "FiniteClass":
         """A row of labels for each hypothesis, and a column for each point.
 
-        The points are by default a frame's column names, or 0, 1, 2... A dict gives the rows by name.
-        An array is not copied.
+        The points are by default a frame's column names, or 0, 1, 2... A dict gives the rows by name,
+        as does a frame's index of texts. An array is not copied.
 
         >>> FiniteClass.from_table([[0, 1], [1, 1]], points=["cat", "dog"])["h0"]("dog")
         1
         """
         if isinstance(table, Mapping):
             table, names = list(table.values()), table if names is None else names
-        return _Table(table, columns_of(table) if points is None else points, names)
+        elif columns_of(table) is not None:
+            points = getattr(table, "column_names", table.columns) if points is None else points
+            names = getattr(table, "index", None) if names is None else names
+            names = None if str(getattr(names, "dtype", "")).startswith("int") else names
+        return _Table(table, points, names)
 
     @property
     def name(self) -> str:
@@ -163,13 +167,18 @@ class FiniteClass(HypothesisClass):
     def read_labels(self, labels: Labels) -> list[Any]:
         return list(labels)
 
+    def some_labels(self, points: Points) -> set[Any]:
+        """What up to 100 of the hypotheses say of up to 100 of the points."""
+        sample = np.unique(np.linspace(0, self.size - 1, 100).astype(np.int64))
+        return set(self.labels(sample, points[:100]).ravel().tolist())
+
     def check_spelling(self, points: Points, labels: Labels) -> None:
         """Refuse labels that no hypothesis could match only since they are written another way."""
-        sample = np.unique(np.linspace(0, self.size - 1, 100).astype(np.int64))
-        given, wanted = set(self.labels(sample, points[:100]).ravel().tolist()), set(labels)
+        given, wanted = self.some_labels(points), set(labels)
         texts = {isinstance(label, str) for label in given}
         for label in wanted - given:
-            if isinstance(label, str) not in texts or (given in YES_OR_NO and len(wanted) <= 2):
+            is_odd = isinstance(label, str) not in texts or (given in YES_OR_NO and len(wanted) <= 2)
+            if is_odd and not any((self.labels(m, points) == label).any() for m in self.blocks(len(points))):
                 raise InputError(
                     f"An example is labelled {label!r}, but the hypotheses say {listed([*given])}."
                 )

@@ -1,10 +1,12 @@
 """Axis-aligned rectangles, and their kin on a line: intervals and thresholds."""
 
+import copy
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from operator import ge, le
+from typing import Self
 
 import numpy as np
 
@@ -26,6 +28,7 @@ class Rectangle(Region):
     low: tuple[float, ...]
     high: tuple[float, ...]
     is_open: bool = False
+    columns: tuple[str, ...] | None = field(default=None, compare=False)
 
     @property
     def is_empty(self) -> bool:
@@ -50,7 +53,8 @@ class Rectangle(Region):
         if self.is_empty:
             return "nothing"
         names = ["x"] if len(self.low) == 1 else [f"x{axis}" for axis in range(len(self.low))]
-        return " and ".join(filter(None, map(self._condition, names, self.low, self.high))) or "everything"
+        conditions = map(self._condition, self.columns or names, self.low, self.high)
+        return " and ".join(filter(None, conditions)) or "everything"
 
     def _condition(self, name: str, low: float, high: float) -> str:
         below, above = ("<", ">") if self.is_open else ("<=", ">=")
@@ -77,12 +81,20 @@ class Rectangles(ClosedClass[Rectangle]):
     def name(self) -> str:
         return f"rectangles in {counted(self.dimensions, 'dimension')}"
 
+    def for_columns(self, columns: tuple[str, ...] | None) -> Self:
+        if columns is None or any(map(str.isdigit, columns)):  # A number as a name would read as a side.
+            return self
+        named = copy.copy(self)
+        named.columns = columns
+        return named
+
     def tightest(self, positives: Points | Array) -> Rectangle:
         values = coordinates(positives, self.dimensions)
-        return _rectangle(values.min(axis=0, initial=np.inf), values.max(axis=0, initial=-np.inf))
+        return self._rectangle(values.min(axis=0, initial=np.inf), values.max(axis=0, initial=-np.inf))
 
     def widest(self) -> Rectangle:
-        return Rectangle((-math.inf,) * self.dimensions, (math.inf,) * self.dimensions, is_open=True)
+        far = np.full(self.dimensions, np.inf)
+        return self._rectangle(-far, far, is_open=True)
 
     def narrowed(self, hypothesis: Rectangle, negative: Point) -> Iterator[Rectangle]:
         low, high = hypothesis.low, hypothesis.high
@@ -149,13 +161,16 @@ class Rectangles(ClosedClass[Rectangle]):
             in_the_way = np.delete(beyond <= sides, side, axis=1).all(axis=1)
             room = (beyond[in_the_way, side] - sides[side]).min(initial=reach[side])
             sides[side] += room * random.random()
-        moved = _rectangle(-sides[: self.dimensions], sides[self.dimensions :])
+        moved = self._rectangle(-sides[: self.dimensions], sides[self.dimensions :])
         return self.consistent(points, labels) if moved.contains(negatives).any() else moved
 
     def trial_points(self, n_points: int, random: np.random.Generator) -> list[Point]:
         """A point on each side of each axis, while there are any left."""
         tips = np.kron(np.eye(self.dimensions), [[1], [-1]]) + 0.0
         return (self._as_points(tips) + super().trial_points(n_points, random))[:n_points]
+
+    def _rectangle(self, low: Floats, high: Floats, is_open: bool = False) -> Rectangle:
+        return Rectangle(tuple(low.tolist()), tuple(high.tolist()), is_open, self.columns)
 
 
 class Intervals(Rectangles):
@@ -213,7 +228,3 @@ class Thresholds(Rectangles):
         low = low if low > -np.inf else min(high, values.max(initial=0)) - reach
         threshold = random.uniform(low, min(high, low + reach))
         return self.tightest([threshold]) if threshold > low else specific
-
-
-def _rectangle(low: Floats, high: Floats) -> Rectangle:
-    return Rectangle(tuple(low.tolist()), tuple(high.tolist()))
