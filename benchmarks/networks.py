@@ -177,11 +177,11 @@ def _structure(peer: Peer, truth: prudent.BayesNet, template: Any) -> tuple[floa
 
     frame = rows.cast(pl.String).to_pandas()
     arcs, (their_seconds, their_arcs) = prudent.BayesNet.from_data(frame).arcs, timed(climb)
-    from_file = timed(partial(prudent.BayesNet.from_data, path))[0]
+    learn = partial(prudent.BayesNet.from_data, n_jobs=peer.n_threads)
+    seconds, from_file = (min(timed(partial(learn, data))[0] for _ in range(2)) for data in (frame, path))
     scores = (
         f"BIC {bic(arcs):,.0f}; their hill climbing {bic(their_arcs):,.0f}; true arcs {bic(truth.arcs):,.0f}"
     )
-    seconds = min(timed(partial(prudent.BayesNet.from_data, frame))[0] for _ in range(2))
     return seconds, their_seconds, f"{scores}. From their file, {their_seconds / from_file:.1f}x"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from prudent.core.arrays import Array, Floats
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
+from prudent.core.threads import map_in_threads
 from prudent.networks.cases import Cases, coded, positions_of, states_in
 from prudent.networks.checks import checked_states, some_of, unknown_variable
 from prudent.networks.intervals import even_cuts, range_names, range_of, shortened
@@ -21,6 +22,7 @@ from prudent.tables.text import NumberFormat
 
 MOST_VALUES = 32  # A column with more different numbers than this is cut into ranges.
 N_RANGES = 5
+_WORTH_THREADS = 20_000  # Rows.
 _BLANK_MARKS = ("?", "*")
 
 
@@ -30,7 +32,9 @@ class Columns:
     A column that can't be a variable is left out, with a finding, unless it is `needed`.
     """
 
-    def __init__(self, data: Any, states: Mapping[str, Sequence[str]], needed: Collection[str]) -> None:
+    def __init__(
+        self, data: Any, states: Mapping[str, Sequence[str]], needed: Collection[str], n_threads: int
+    ) -> None:
         table = as_table(data)
         if not (table.n_rows and table.n_columns):
             raise InputError("The table is empty. Give it some rows and columns.")
@@ -44,13 +48,15 @@ class Columns:
                 raise InputError(f"{unknown_variable(name, names)} If it is hidden, give its states.")
         self.variables: dict[str, tuple[str, ...]] = {}
         self.cases = Cases({}, table.n_rows)
-        for position, name in enumerate(names):
-            origin, raw = Origin(name, table.day_first, table.decimal), table.column(position)
-            found = (
-                (given[name], states_in(given[name], raw, origin))
-                if name in given
-                else self._learn(raw, origin)
-            )
+
+        def read(position: int) -> tuple[tuple[str, ...], Array] | str:
+            origin, raw = Origin(names[position], table.day_first, table.decimal), table.column(position)
+            own = given.get(origin.name)
+            return (own, states_in(own, raw, origin)) if own else self._learn(raw, origin)
+
+        results = map_in_threads(read, range(len(names)), n_threads if table.n_rows >= _WORTH_THREADS else 1)
+        self.findings.sort(key=lambda finding: finding.column or "")  # Threads add them in any order.
+        for name, found in zip(names, results, strict=True):
             if not isinstance(found, str):
                 self._add(name, *found)
             elif name in needed:

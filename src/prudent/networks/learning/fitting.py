@@ -40,7 +40,7 @@ class Options(NamedTuple):
 
 def learn_with_arcs(data: Any, arcs: Arcs, states: Any, options: Options) -> Learned:
     pairs = checked_arcs("arcs", arcs)
-    columns = _columns(data, states, pairs)
+    columns = _columns(data, states, pairs, options.n_threads)
     net = uniform_net(list(map(len, columns.variables.values())), scopes_of(pairs, columns.variables))
     return _fitted(Learned(columns.variables, net, columns.findings), columns.cases, options)
 
@@ -49,7 +49,7 @@ def learn_arcs_too(
     data: Any, required: Arcs, forbidden: Arcs, max_parents: int | None, states: Any, options: Options
 ) -> Learned:
     required, forbidden = checked_arcs("required", required), checked_arcs("forbidden", forbidden)
-    columns = _columns(data, states, required + forbidden)
+    columns = _columns(data, states, required + forbidden, options.n_threads)
     n_states = list(map(len, columns.variables.values()))
     if len(n_states) > MOST_SEARCHED:
         raise InputError(
@@ -93,10 +93,10 @@ def scopes_of(arcs: Arcs, names: Iterable[str]) -> list[Scope]:
     return [tuple(number[one] for one in (*own, name)) for name, own in parents.items()]
 
 
-def _columns(data: Any, states: Any, arcs: Arcs) -> Columns:
+def _columns(data: Any, states: Any, arcs: Arcs, n_threads: int) -> Columns:
     if not isinstance(states, Mapping | None):
         raise InputError("states must be a dictionary from variables to lists of their states.")
-    return Columns(data, states or {}, dict.fromkeys(name for arc in arcs for name in arc))
+    return Columns(data, states or {}, dict.fromkeys(name for arc in arcs for name in arc), n_threads)
 
 
 def _limits(variables: Variables, required: Arcs, forbidden: Arcs, max_parents: int | None) -> Limits:

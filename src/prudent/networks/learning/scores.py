@@ -17,7 +17,7 @@ from prudent.core.kernels import inline, kernel, unsigned
 
 Group: TypeAlias = frozenset[int]
 
-_MOST_MASKS = 600  # Combinations times mean states, up to which sets of bits beat a pass over the rows.
+_MOST_MASKS = 1600  # Combinations times mean states, up to which sets of bits beat a pass over the rows.
 _MOST_WORDS = 2**26  # Of bits.
 _MOST_CELLS = 2**24  # In one family's table.
 _CACHED = 2**20
