@@ -5,8 +5,10 @@ Each problem is learned on one thread, in as many processes as there are threads
 """
 
 import argparse
+import functools
 import itertools
 import multiprocessing
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
@@ -24,9 +26,11 @@ from prudent.core.threads import usable_cores
 
 BUDGET = 2.0
 PROBLEMS, SPLITS = 216, 10
-FRESH_ROWS = 10_000  # They measure the truth, with at most half the standard error of an estimate.
+# Fresh rows measure the truth, with under half the standard error of an estimate. That noise can only lower
+# the coverage seen.
+FEWEST_FRESH, FRESH_PER_ROW = 2_000, 4
 ROW_COUNTS = (60, 250, 1_000, 60, 250, 2_000)
-MOST_TESTED = 10_000
+MOST_TESTED = 3_000
 COVERAGE = 0.9
 
 
@@ -46,14 +50,19 @@ TARGETS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
 }
 
 
+def _learn(X: pd.DataFrame, y: np.ndarray) -> Any:
+    """The budget is in processor time, so that a busy machine gives the same figures."""
+    task = "regression" if y.dtype == float else "classification"
+    return prudent.learn(X.assign(y=y), "y", BUDGET, task=task, n_jobs=1, clock=time.process_time)
+
+
 def simulate(seed: int) -> list[dict[str, Any]]:
     """One problem: for each metric, whether its interval holds the model's score on fresh rows."""
     kind, n_rows = list(TARGETS)[seed % len(TARGETS)], ROW_COUNTS[seed // len(TARGETS) % len(ROW_COUNTS)]
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(n_rows + FRESH_ROWS, 6))
+    X = rng.normal(size=(n_rows + max(FEWEST_FRESH, FRESH_PER_ROW * n_rows), 6))
     y = TARGETS[kind](X, rng)
-    learner = prudent.AutoRegressor if y.dtype == float else prudent.AutoClassifier
-    model = learner(budget=BUDGET, n_jobs=1).fit(X[:n_rows], y[:n_rows])
+    model = _learn(pd.DataFrame(X[:n_rows]).add_prefix("x"), y[:n_rows])
     scores, test_width = _true_scores(model, X[n_rows:], y[n_rows:], n_rows // 4)
     found = model.estimates_
     return [
@@ -95,13 +104,16 @@ def _true_scores(model: Any, X: np.ndarray, y: np.ndarray, n_tested: int) -> tup
     return scores, 2 * 1.96 * spread / np.sqrt(n_tested)
 
 
+_load = functools.lru_cache(maxsize=1)(tables.load)
+
+
 def split_and_cover(task: tuple[str, int]) -> list[float]:
     """The share of test targets inside their intervals: overall, then by fifth of the prediction."""
     name, seed = task
-    table = tables.load(name)
+    table = _load(name)
     X, y = pd.concat([table.X, table.X_test]), np.concatenate([table.y, table.y_test])
     train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [3 * len(y) // 4])
-    model = prudent.AutoRegressor(budget=BUDGET, n_jobs=1).fit(X.iloc[train], y[train])
+    model = _learn(X.iloc[train], y[train])
     low, high = model.predict_interval(X.iloc[test[:MOST_TESTED]], COVERAGE).T
     inside = (low <= y[test[:MOST_TESTED]]) & (y[test[:MOST_TESTED]] <= high)
     fifths = np.array_split(inside[np.argsort(low + high)], 5)

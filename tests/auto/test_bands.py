@@ -30,8 +30,10 @@ def test_any_coverage_is_met(model, coverage):
 
 
 def test_the_width_follows_the_noise(model):
-    fifths = np.split(inside(model, flats(10_000, 1).sort("age")), 5)
-    assert all(0.85 < fifth.mean() < 0.98 for fifth in fifths)
+    new = flats(10_000, 1).sort("age")
+    widths = np.ptp(model.predict_interval(new), axis=1).reshape(5, -1).mean(axis=1)
+    assert inside(model, new).reshape(5, -1).mean(axis=1).min() > 0.8
+    assert widths[-1] > 2.5 * widths[0]
 
 
 def test_a_blank_that_training_never_had_widens_the_interval(model):

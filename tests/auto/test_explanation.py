@@ -146,3 +146,20 @@ def test_what_did_not_fit_is_named_and_intervals_remain():
         model.importance_  # noqa: B018
     with pytest.raises(prudent.InputError, match="pass some rows"):
         model.partial_dependence("size")
+
+
+@pytest.mark.parametrize("structure", [{"time": "opened"}, {"group": "batch"}])
+def test_grouped_and_forward_folds_are_explained_and_covered(structure):
+    def table(seed):
+        return prices(1_000, seed).with_columns(batch=pl.int_range(1_000) // 20)
+
+    model = learn_quickly(table(0), "price", **structure)
+    assert (model.importance_["column"][0], model.explanation_.skipped) == ("size", ())
+    assert model.evaluate(table(1)).estimates["coverage"].value == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.parametrize("target", [[1.5, 2.5], ["a", "b"], ["a", "a", "b", "b", "c"], [0.5] * 99 + [7.5]])
+def test_tiny_and_flat_tables_are_explained(target, tmp_path):
+    table = pl.DataFrame({"x": np.cos(np.arange(len(target))), "same": 1.0, "empty": None, "y": target})
+    prudent.save(learn_quickly(table, "y"), tmp_path / "model")
+    assert np.isfinite(prudent.load(tmp_path / "model").importance_["importance"].to_numpy()).all()

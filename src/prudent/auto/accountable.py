@@ -82,9 +82,9 @@ class Accountable(Deciding):
 
         >>> import prudent
         >>> table = {"heated": [False, True] * 50, "rent": [500.0, 650.5] * 50}
-        >>> model = prudent.learn(table, "rent", keep="heated")
-        >>> model.partial_dependence("heated")["prediction"].round(-1).to_list()
-        [500.0, 650.0]
+        >>> model = prudent.learn(table, "rent", budget=2, keep="heated")
+        >>> [(value, round(rent, -1)) for value, rent in model.partial_dependence("heated").iter_rows()]
+        [('false', 500.0), ('true', 650.0)]
         """
         schema, names = self._fitted_schema(), [f"p_{name}" for name in class_names(self)] or ["prediction"]
         if X is not None:
@@ -115,7 +115,7 @@ class Accountable(Deciding):
         >>> import prudent
         >>> def table(sizes):
         ...     return {"size": sizes, "fits": [size < 0 for size in sizes]}
-        >>> model = prudent.learn(table([(-1) ** n * (1 + n / 70) for n in range(100)]), "fits")
+        >>> model = prudent.learn(table([(-1) ** n * (1 + n / 70) for n in range(100)]), "fits", 2)
         >>> print(model.evaluate(table([(-1) ** n * (1.001 + n / 50) for n in range(60)])).estimates["error"])
         0 (0 to 0.05963)
 
@@ -139,7 +139,7 @@ class WithIntervals(Accountable):
 
         >>> import numpy as np, prudent
         >>> x, noise = np.random.default_rng(0).normal(size=(2, 300))
-        >>> model = prudent.learn({"x": x, "y": 3 * x + noise}, "y")
+        >>> model = prudent.learn({"x": x, "y": 3 * x + noise}, "y", budget=2)
         >>> low, high = model.predict_interval({"x": [1.0]})[0]
         >>> bool(low < 3 < high), round(high - low)
         (True, 3)

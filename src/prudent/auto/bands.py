@@ -31,7 +31,7 @@ _FLOOR = 0.05  # Of the median miss. It keeps a lucky hit from being a huge nega
 
 @dataclass(frozen=True, eq=False)
 class Bands:
-    """A row's expected miss is exp(`trust` times the mean of `spreads`), which see its `features`.
+    """A row's expected miss is exp(`trust` times what `spread` predicts from its `features`).
 
     Attributes:
         centre: A typical prediction. Variances are taken about it, so that large offsets cost no digits.
@@ -40,7 +40,7 @@ class Bands:
     misses: Misses
     centre: float
     features: Ints
-    spreads: tuple[BoostedTreesRegressor, ...] = ()
+    spread: BoostedTreesRegressor | None = None
     trust: float = 0.0
 
     @classmethod
@@ -50,20 +50,19 @@ class Bands:
         places, truth = held.truth.thinned(n_rows, rng)
         predicted = held.predictions[places, 0]
         sizes, features = np.abs(truth.target - predicted), np.array(held.leading(_MOST_FEATURES))
-        spreads: tuple[BoostedTreesRegressor, ...] = ()
-        trust = 0.0
+        spread, trust = None, 0.0
         if len(sizes) >= _FEWEST_TO_ADAPT and sizes.any() and truth.groups.any():
             rows = held.narrowed(held.rows[places], features.tolist())
             logs = np.log(sizes / np.median(sizes[sizes > 0]) + _FLOOR)
             values, n_levels = np.column_stack([rows.values, predicted]), np.append(rows.n_levels, 0)
             lesson = Training(values, n_levels, logs, 0, rows.weights)
-            spreads, expected = _cross_fitted(lesson, truth, rng)
+            spread, expected = _cross_fitted(lesson, truth, rng)
             trust = _slope(expected, logs, truth)
             sizes = sizes / np.exp(trust * expected)
         # What makes a group's rows alike for a quantile is their ranks, not a few huge misses.
         n_cases = truth.with_likeness_of(np.sort(sizes).searchsorted(sizes) / len(sizes)).cases()
         return cls(
-            Misses.learn(sizes, truth.weights, n_cases), truth.mean(predicted), features, spreads, trust
+            Misses.learn(sizes, truth.weights, n_cases), truth.mean(predicted), features, spread, trust
         )
 
     def around(self, model: Learner, values: Floats, coverage: float) -> Floats:
@@ -86,23 +85,26 @@ class Bands:
         is_known = features.ndim == 1 and ((features >= 0) & (features < len(n_levels))).all()
         if not (is_known and 0 <= self.trust <= 2 and math.isfinite(self.centre)):
             raise InputError("The model's prediction intervals are damaged.")
-        for spread in self.spreads:
-            spread.check_fit(np.append(n_levels[features], 0), 0)
+        if self.spread is not None:
+            self.spread.check_fit(np.append(n_levels[features], 0), 0)
 
     def _expected_miss(self, values: Floats, predicted: Floats) -> Floats:
-        rows, mean = np.column_stack([values[:, self.features], predicted]), np.zeros(len(values))
-        for spread in self.spreads:
-            mean += spread.predict_rows(rows)[:, 0] / len(self.spreads)
-        return np.exp(self.trust * mean)
+        if self.spread is None:
+            return np.ones(len(values))
+        rows = np.column_stack([values[:, self.features], predicted])
+        return np.exp(self.trust * self.spread.predict_rows(rows)[:, 0])
 
 
 def _cross_fitted(
     lesson: Training, truth: Truth, rng: np.random.Generator
-) -> tuple[tuple[BoostedTreesRegressor, ...], Floats]:
-    """Trees for each half of the groups, and for each row what the other half's expect."""
+) -> tuple[BoostedTreesRegressor, Floats]:
+    """The trees of one half of the groups, and for each row what those of the other half expect.
+
+    The mean of both halves' trees would do better than the ratios show, and so cover too much.
+    """
     halves = (rng.permutation(truth.groups.max() + 1) % 2)[truth.groups]
     lesson = dataclasses.replace(lesson, target=lesson.target - truth.mean(lesson.target))
-    spreads, expected = [], np.empty(len(halves))
+    expected = np.empty(len(halves))
     for half in (0, 1):
         rows = rng.permutation(np.flatnonzero(halves == half))[:_MOST_LEARNED]
         spread = BoostedTreesRegressor(
@@ -115,8 +117,7 @@ def _cross_fitted(
             n_jobs=1,
         ).fit_rows(lesson.take(rows), Deadline())
         expected[halves != half] = spread.predict_rows(lesson.values[halves != half])[:, 0]
-        spreads.append(spread)
-    return tuple(spreads), expected
+    return spread, expected
 
 
 def _slope(expected: Floats, logs: Floats, truth: Truth) -> float:

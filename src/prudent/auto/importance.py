@@ -15,7 +15,7 @@ from prudent.stats.estimates import Truth, difference, metrics_for
 from prudent.stats.intervals import Estimate
 from prudent.tables.features import Feature
 
-_FEWEST_COLUMNS, _MOST_COLUMNS = 5, 100
+_FEWEST_COLUMNS, _MOST_COLUMNS = 3, 100
 _FEWEST_ROWS, _ROWS_WANTED, _MOST_ROWS = 32, 256, 2_048  # For each column.
 _MOST_REPEATS = 4
 _MOST_PREDICTIONS, _MOST_CELLS = 2**16, 2**26
@@ -81,7 +81,7 @@ def _shortlist(
     Up to a third of the work goes on a glance at how far each column moves the predictions. That finds
     columns that matter only together with another.
     """
-    n_kept = int(np.clip(pace.rows_left() / _ROWS_WANTED, _FEWEST_COLUMNS, _MOST_COLUMNS))
+    n_kept = int(np.clip(2 * pace.rows_left() / _ROWS_WANTED, _FEWEST_COLUMNS, _MOST_COLUMNS))
     if len(columns) <= n_kept + 1:
         return columns
     names, few = list(columns), batch.head(_FEWEST_ROWS)

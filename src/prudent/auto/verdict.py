@@ -13,8 +13,8 @@ METRIC_LABELS = {
     "rmse": "RMSE",
     "mae": "MAE",
     "cost": "Cost",
-    "cost_of_single_action": "Cost of the best single action",
-    "cost_ignoring_costs": "Cost of ignoring the costs",
+    "cost_of_single_action": "Cost, one action for all",
+    "cost_ignoring_costs": "Cost, ignoring costs",
     "coverage": "Inside 90% intervals",
 }
 RECALL = "recall_"

@@ -91,11 +91,11 @@ def _leaderboard(summary: Summary) -> Table:
     subject = f"Leaderboard, by {'log loss' if summary.classes else 'RMSE'}"
     table = _table(subject, *map(label_of, metrics), "Weight", "Seconds")
     table.caption, table.caption_justify = "= not clearly worse than the first", "left"
-    for entry in summary.leaderboard:
-        note = f" ({entry.status})" if entry.status in ("chosen", "skipped", "dropped") else ""
+    for entry in filter(lambda entry: entry.scores, summary.leaderboard):  # A finding names those skipped.
+        note = " (chosen)" if entry.status == "chosen" else ""
         table.add_row(
             f"{'=' if entry.is_worse is False else ' '} {entry.model}{note}",
-            *(show_score(metric, entry.scores[metric]) if entry.scores else "" for metric in metrics),
+            *(show_score(metric, entry.scores[metric]) for metric in metrics),
             f"{entry.weight:.2f}" if entry.weight else "",
             "" if entry.seconds is None else f"{entry.seconds:.1f}",
             style={"chosen": "bold", "blended": None, "scored": None}.get(entry.status, "dim"),
