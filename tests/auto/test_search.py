@@ -155,3 +155,9 @@ def test_a_recipe_cannot_overrule_store_rows():
     recipe = {"seed": 0, "folds": 2, "runs": [RUN | {"learner": "SVMRegressor"}]}
     with pytest.raises(prudent.InputError, match="keeps training rows"):
         prudent.learn(sales(), "sold", recipe=recipe, store_rows=False)
+
+
+def test_the_search_ends_once_the_table_is_solved():
+    x = np.random.default_rng(0).integers(3, size=(5_000, 4))
+    board = prudent.AutoClassifier().fit(x, x[:, 0] > x[:, 1]).leaderboard_
+    assert "Neural network" in board.filter(status="dropped")["model"]

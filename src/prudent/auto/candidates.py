@@ -62,6 +62,10 @@ class Candidate:
     seconds: float = 0.0
     after: str | None = None
 
+    @property
+    def has_stages(self) -> bool:
+        return self.learner.fit_in_stages is not Learner.fit_in_stages
+
     def make(self, **if_it_has: Any) -> Learner:
         learner = self.learner(**self.settings)
         learner.set_params(**{name: if_it_has[name] for name in if_it_has.keys() & learner.get_params()})
