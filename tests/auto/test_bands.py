@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import prudent
+from prudent.cli import main
 from tests.auto.quick import learn_quickly
 
 
@@ -45,6 +46,17 @@ def test_a_saved_model_gives_the_same_intervals_and_holds_no_rows(model, tmp_pat
     loaded, new = prudent.load(tmp_path / "model"), flats(50, 1)
     assert np.array_equal(loaded.predict_interval(new), model.predict_interval(new))
     assert not loaded.holds_rows
+
+
+def test_the_command_adds_the_interval(model, tmp_path):
+    saved, rows, out = (str(tmp_path / name) for name in ("model", "new.csv", "out.csv"))
+    prudent.save(model, saved)
+    flats(50, 1).write_csv(rows)
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", saved, rows, "--coverage", "0.8", "--out", out])
+    assert pl.read_csv(out).select("low", "high").to_numpy() == pytest.approx(
+        model.predict_interval(rows, 0.8)
+    )
 
 
 def test_evaluation_calls_no_unbounded_loss_exact(model):

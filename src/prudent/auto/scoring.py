@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from prudent.core.arrays import Floats
+from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.decisions.decider import Decider
 from prudent.learners.base import Learner
@@ -12,7 +13,7 @@ from prudent.tables.files.cells import Batches, rows_at
 from prudent.tables.frames import Columns, polars_frame
 from prudent.tables.names import free_prefix
 from prudent.tables.raw import Coded, text_of
-from prudent.tables.sources import file_remarks
+from prudent.tables.sources import Table, file_remarks
 from prudent.tables.watch import sample_of
 from prudent.tables.witnesses import Witnesses
 
@@ -21,8 +22,16 @@ class Scoring:
     """Go through `frames`, and then read `findings`."""
 
     def __init__(
-        self, decider: Decider, batches: Batches, day_first: bool | None = None, decimal: str | None = None
+        self,
+        decider: Decider,
+        batches: Batches,
+        day_first: bool | None = None,
+        decimal: str | None = None,
+        coverage: float | None = None,
     ) -> None:
+        if coverage is not None and not hasattr(decider.model, "predict_interval"):
+            raise InputError("Prediction intervals (--coverage) need a regression model made by learn.")
+        self._coverage = coverage
         self._decider, self._batches, schema = decider, batches, decider.model.schema_
         self._witnesses = Witnesses(batches, schema, decider.policy.costs.per, day_first, decimal)
         self._findings = file_remarks(batches.findings, found_by_name=schema.names is not None)
@@ -36,7 +45,7 @@ class Scoring:
         for frame in self._batches.frames():
             with self._witnesses.beside(frame, range(start, start + frame.height)) as table:
                 outputs, decisions = self._decider.decide(table, frame.height)
-            predictions = _predictions(self._decider.model, outputs)
+                predictions = _predictions(self._decider.model, outputs) | self._interval(table, frame.height)
             added = polars_frame(predictions | decisions)
             self._n_warned += added["warnings"].count()
             self._names = self._names or self._named([*predictions, "warnings"], added.columns, frame.columns)
@@ -52,6 +61,12 @@ class Scoring:
                 Finding("warnings", None, f"Rows with a warning: {counts}. See the column {column}.")
             )
         return findings
+
+    def _interval(self, table: Table, n_rows: int) -> Columns:
+        if self._coverage is None:
+            return {}
+        low, high = self._decider.model.predict_interval(table, self._coverage)[:n_rows].T
+        return {"low": low, "high": high}
 
     def _preview(self) -> None:
         """Learn from a sample of the whole file what no one batch can show."""

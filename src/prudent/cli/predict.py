@@ -29,6 +29,9 @@ def predict(
     reasons: Annotated[
         bool, Option("--reasons", help="Add the cells that most moved each decision.")
     ] = False,
+    coverage: Annotated[
+        float | None, Option(metavar="SHARE", help="Add low and high: a prediction interval, such as 0.9.")
+    ] = None,
     sheet: options.Sheet = None,
     day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
@@ -57,7 +60,7 @@ def predict(
         new_costs = costs.from_options(costs_file, utilities, per, base_rate, decimal)
         decider = Decider(prudent.load(model), new_costs, reject_cost, prices, reasons, decimal)
         with read_batches(data, sheet=sheet, encoding=encoding) as batches:
-            scoring = Scoring(decider, batches, day_first, decimal)
+            scoring = Scoring(decider, batches, day_first, decimal, coverage)
             if out is None:
                 print_batches(scoring.frames(), as_json)
             else:
