@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,10 @@ from polars.testing import assert_frame_equal
 
 import prudent
 from prudent.auto.scoring import Scoring
+from prudent.cli import main
 from prudent.decisions.decider import Decider
 from prudent.tables.files import contents, read_cells, streaming, write_batches
+from tests.decisions.test_deciding import loans
 
 
 def score(model, path, day_first=None, **deciding):
@@ -153,3 +156,41 @@ def test_batches_are_written_as_one_table(tmp_path, extension):
     )
     write_batches(frame.iter_slices(2), path := tmp_path / f"out.{extension}")
     assert_frame_equal(prudent.read_table(path), frame)
+
+
+def test_the_commands_take_costs_prices_and_reasons(tmp_path, monkeypatch, capsys, in_batches):
+    def run(line):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        return stop.value.code, *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    X, y, _ = loans(600, 0)
+    X.with_columns(y=y).write_csv("past.csv")
+    X.with_columns(pl.col("noise") * 1000, debt=None).write_csv("new.csv")
+    (tmp_path / "costs.csv").write_text("action;Good;Bad\napprove;0;5,5\ndecline;1;0\n")
+    (tmp_path / "other.csv").write_text("action,good,fair\napprove,0,5\n")
+    (tmp_path / "prices.csv").write_text("column,price\ndebt,0.01\n")
+    _, out, _ = run(
+        "learn past.csv --target y --budget 1e-9 --costs costs.csv --reject-cost 0.7 --out . --json"
+    )
+    assert json.loads(out)["costs"]["cost"]["value"] == prudent.load("model.prudent").estimates_["cost"].value
+    assert "--costs costs.csv" in json.loads(out)["reproduce"]["command"]
+    in_batches()
+    status, out, err = run("predict model.prudent new.csv --prices prices.csv --reasons --json")
+    rows = pl.DataFrame(json.loads(out), infer_schema_length=None)
+    assert (status, len(rows), set(rows["risk_refer"]), rows.columns[-1]) == (0, 600, {0.7}, "reasons")
+    assert "debt" in rows["ask_for"]
+    assert (err.count("noise: Drifted"), err.count("debt: Having it is worth")) == (1, 1)
+    _, out, _ = run("predict model.prudent new.csv --costs costs.csv --per amount --reject-cost inf")
+    scaled = pl.read_csv(io.StringIO(out))
+    assert "risk_refer" not in scaled.columns
+    assert scaled["risk_approve"].to_numpy() == pytest.approx(rows["risk_approve"] * X["amount"])
+    for bad in (
+        "--costs other.csv",
+        "--per amount",
+        "--prices costs.csv",
+        "--costs costs.csv --out costs.csv",
+    ):
+        status, out, err = run(f"predict model.prudent new.csv {bad}")
+        assert (status, out, err.count("\n")) == (2, "", 1)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from prudent.core.arrays import Floats
-from prudent.tables.raw import Coded, text_of
+from prudent.tables.raw import SHORT, Coded, text_of
 from prudent.tables.series import library_of
 
 Columns: TypeAlias = dict[str, Coded | Floats]
@@ -30,11 +30,20 @@ def polars_frame(columns: Columns) -> pl.DataFrame:
 
 
 def _for_polars(column: Coded | Floats) -> pl.Series:
+    """Looking for blanks and gathering both wait for polars' threads, so they are done only if need be."""
     if not isinstance(column, Coded):
-        return pl.Series(column, nan_to_null=True)
+        is_blank = np.isnan(column)
+        return (
+            pl.Series(dtype=pl.Float64).clear(len(column))
+            if is_blank.all()
+            else pl.Series(column, nan_to_null=bool(is_blank.any()))
+        )
+    labels = pl.Series([*_of_one_type(column.distinct), None], dtype=None if column.distinct else pl.String)
     if not column.distinct:
-        return pl.Series(dtype=pl.String).clear(len(column.codes))
-    return pl.Series([*_of_one_type(column.distinct), None]).gather(column.codes)
+        return labels.clear(len(column.codes))
+    if len(column.codes) <= SHORT and len(labels) <= SHORT:
+        return pl.Series([*map(labels.to_list().__getitem__, column.codes.tolist())], dtype=labels.dtype)
+    return labels.gather(column.codes)
 
 
 def _for_pandas(pandas: Any, column: Coded | Floats) -> Any:
