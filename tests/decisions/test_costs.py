@@ -37,7 +37,7 @@ def test_frames(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("action,good,bad\napprove,0,1200.5\ndecline,-35,0", "utf-8"),
+        ("action,good,bad,note\napprove,0,1200.5,checked\ndecline,-35,0,", "utf-8"),
         ("Action;GOOD;Bad\r\napprove;0;1.200,5\r\ndecline;-35,0;0\r\n", "utf-16"),
         ('Our costs\n\n,good,bad,\n approve , 0,"$1,200.50",\n\ndecline,(35),$0,\n', "utf-8-sig"),
         ("action\tbad\tgood\napprove\t€1200.5\t0\ndecline\t0\t-35\n", "cp1252"),

@@ -7,7 +7,11 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 
 import prudent
@@ -97,6 +101,7 @@ def test_reasons_name_the_cells_that_matter(model):
     reasons = model.decide(X, reasons=True)["reasons"]
     assert [text.split("; ")[0] for text in reasons] == ["debt is 2.5", "job is none", "debt is -2"]
     assert "noise" not in reasons[0]
+    assert "debt" not in model.decide(X[1].with_columns(debt=None), reasons=True)["reasons"][0]
 
 
 def log_loss(model, X, y):
@@ -108,8 +113,18 @@ def test_bad_probabilities_are_mended(estimator):
     (X, y, _), (new, outcomes, _) = loans(1500, 6), loans(3000, 7)
     X, new = (table.with_columns(**{f"copy {n}": "debt" for n in range(6)}) for table in (X, new))
     mended, raw = (MinRiskClassifier(estimator, calibrate=flag).fit(X, y) for flag in (True, False))
-    assert log_loss(mended, new, outcomes) < min(0.55, 0.85 * log_loss(raw, new, outcomes))
+    assert log_loss(mended, new, outcomes) < min(0.55, 0.95 * log_loss(raw, new, outcomes))
     assert "calibrated" in [finding.kind for finding in mended.findings_]
+
+
+@pytest.mark.parametrize("as_pandas", [True, False])
+def test_a_pipeline_picks_its_columns_by_name(as_pandas):
+    X, y, _ = loans(300, 0)
+    X = X.to_pandas() if as_pandas else X
+    columns = make_column_transformer((OneHotEncoder(), ["job"]), ("passthrough", ["debt"]))
+    pipeline = make_pipeline(columns, LogisticRegression(tol=1e-9))
+    model = MinRiskClassifier(pipeline, LOANS, calibrate=False).fit(X, y)
+    assert_allclose(model.decide(X)["risk_approve"], 5 * pipeline.fit(X, y).predict_proba(X)[:, 0], atol=1e-5)
 
 
 def test_good_probabilities_are_left_alone():

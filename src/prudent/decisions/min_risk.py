@@ -1,5 +1,7 @@
 """Any classifier, with probabilities mended if need be, and a way from those to actions."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,6 +13,7 @@ from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.core.threads import thread_count
 from prudent.decisions.deciding import Deciding
+from prudent.decisions.foreign import fit_named, picks_columns, with_scores
 from prudent.decisions.grounds import Grounds
 from prudent.learners.base import Classifier, seed_from
 from prudent.learners.linear.logistic import LogisticClassifier
@@ -23,6 +26,7 @@ from prudent.stats.copies import group_copies
 from prudent.stats.costs import as_costs
 from prudent.stats.estimates import Truth
 from prudent.stats.folds import deal_folds
+from prudent.tables.series import library_of
 
 _N_FOLDS = 5
 _MOST_CALIBRATED_ROWS = 20_000
@@ -80,18 +84,24 @@ class MinRiskClassifier(Deciding, Classifier):
         with self._fitting():
             costs, training = as_costs(self.costs, self.reject_cost), self._prepare(X, y, sample_weight)
             self.grounds_ = Grounds.learn(self, training, costs)
-            self.fit_rows(training, Deadline())
+            library = "pandas" if library_of(X) == "pandas" else "polars"
+            self._fit(training, Deadline(), library if self.schema_.names else None)
             if self.calibration_ is not None:
                 message = "The estimator's probabilities were calibrated, as that lowered their log loss."
                 self.findings_.append(Finding("calibrated", None, message))
         return self
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        return self._fit(training, deadline, library=None)
+
+    def _fit(self, training: Training, deadline: Deadline, library: str | None) -> Self:
+        """`library` makes the frames that a pipeline may need, if the columns have names."""
         if isinstance(self.estimator, FrozenEstimator):
             raise InputError("MinRiskClassifier fits its estimator, so it can't be frozen. Pass it as it is.")
         seed = seed_from(self.random_state)
-        self.members_ = (self._fit_one(training, seed, deadline, self.n_jobs),)
-        self.calibration_ = self._calibration(training, seed, deadline) if self.calibrate else None
+        fit_one = partial(self._fit_one, seed, deadline, library)
+        self.members_ = (fit_one(training, self.n_jobs),)
+        self.calibration_ = self._calibration(training, fit_one, seed, deadline) if self.calibrate else None
         return self
 
     def predict_rows(self, values: Floats) -> Floats:
@@ -105,12 +115,19 @@ class MinRiskClassifier(Deciding, Classifier):
         if self.calibration_ is not None:
             self.calibration_.check_fit(n_classes)
 
-    def _fit_one(self, training: Training, seed: int, deadline: Deadline, n_jobs: int | None) -> Member:
+    def _fit_one(
+        self, seed: int, deadline: Deadline, library: str | None, training: Training, n_jobs: int | None
+    ) -> Member:
         estimator = LogisticClassifier() if self.estimator is None else self.estimator
         own_seed = getattr(estimator, "random_state", None)
-        return fit_member(estimator, training, own_seed if type(own_seed) is int else seed, deadline, n_jobs)
+        seed = own_seed if type(own_seed) is int else seed
+        if library and picks_columns(estimator):
+            return fit_named(estimator, training, seed, self.schema_, library)
+        return with_scores(fit_member(estimator, training, seed, deadline, n_jobs))
 
-    def _calibration(self, training: Training, seed: int, deadline: Deadline) -> Calibration | None:
+    def _calibration(
+        self, training: Training, fit_one: Callable[[Training, int], Member], seed: int, deadline: Deadline
+    ) -> Calibration | None:
         groups, rng = group_copies(training.values, training.target), np.random.default_rng(seed)
         if groups.max() < FEWEST_ROWS:
             return None
@@ -119,7 +136,7 @@ class MinRiskClassifier(Deciding, Classifier):
         n_tested = min(_N_FOLDS, -(-_MOST_CALIBRATED_ROWS * _N_FOLDS // len(folds)))
 
         def test(fold: int) -> Floats:
-            member = self._fit_one(training.take(np.flatnonzero(folds != fold)), seed, deadline, 1)
+            member = fit_one(training.take(np.flatnonzero(folds != fold)), 1)
             return member.predict_rows(training.values[folds == fold])
 
         outputs = fit_in_threads(test, range(n_tested), thread_count(self.n_jobs), deadline)

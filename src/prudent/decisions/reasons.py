@@ -23,11 +23,13 @@ def reasons_for(model: Learner, policy: Policy, values: Floats, outputs: Floats,
     support, nothing_known = np.zeros((len(values), len(columns))), np.full((1, values.shape[1]), np.nan)
     for place, features in enumerate(columns.values()):
         typical = thinned(draw_answers(model, nothing_known, features))
-        for part in batches(len(values), values.shape[1]):
-            answers = typical.repeat(len(values[part]), axis=0)
-            otherwise = outputs_given(model, values[part], features, answers).mean(axis=1)
-            otherwise = np.where(np.isclose(otherwise, outputs[part], 1e-12, 0), outputs[part], otherwise)
-            support[part, place] = policy.support(outputs[part], otherwise, amounts[part])
+        # A blank that is filled in from the other cells says nothing of its own.
+        telling = np.flatnonzero(~(np.isnan(values[:, features[0]]) & model.blanks_.fillable[features[0]]))
+        for rows in (telling[part] for part in batches(len(telling), values.shape[1])):
+            answers = typical.repeat(len(rows), axis=0)
+            otherwise = outputs_given(model, values[rows], features, answers).mean(axis=1)
+            otherwise = np.where(np.isclose(otherwise, outputs[rows], 1e-12, 0), outputs[rows], otherwise)
+            support[rows, place] = policy.support(outputs[rows], otherwise, amounts[rows])
 
     # An action may stand in spite of every cell. Then those that come nearest to changing it are named.
     support = np.where(support.max(axis=1, keepdims=True, initial=0) > 0, support, -support)
@@ -46,5 +48,5 @@ def reasons_for(model: Learner, policy: Policy, values: Floats, outputs: Floats,
             f"{feature.column} is {feature.show(cell)}" if feature.name == feature.column else feature.column
         )
 
-    rows = zip(firsts.tolist(), cells.tolist(), counts.tolist(), strict=True)
-    return code_objects(["; ".join(map(describe, places[:n], found)) or None for places, found, n in rows])
+    named = zip(firsts.tolist(), cells.tolist(), counts.tolist(), strict=True)
+    return code_objects(["; ".join(map(describe, places[:n], found)) or None for places, found, n in named])

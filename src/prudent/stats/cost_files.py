@@ -56,7 +56,7 @@ def read_prices(source: Any, decimal: str | None = None) -> dict[str, float]:
 
 def amount_of(value: Any, subject: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real | Decimal) or not abs(float(value)) < _LARGEST:
-        shown = "blank" if isinstance(value, float) and math.isnan(value) else repr(value)
+        shown = repr(value) if not isinstance(value, float) else "blank" if math.isnan(value) else str(value)
         raise InputError(f"{subject} must be a finite number, but it is {shown}.")
     return float(value)
 
@@ -105,15 +105,21 @@ def _cost_rows(table: Table) -> dict[Any, Any]:
         raise InputError(f"The costs have too few rows or columns. {_COST_LAYOUT}")
     labelled = keys.index("action") if "action" in keys else 0
     actions = _labels(table, labelled, "action")
-    columns = {name: numbers_in(table, at, name) for at, name in enumerate(names) if at != labelled}
+    priced = [at for at in range(len(names)) if at != labelled and not _is_remarks(table, at)]
+    columns = {names[at]: numbers_in(table, at, names[at]) for at in priced}
     return {action: {name: columns[name][row] for name in columns} for row, action in enumerate(actions)}
+
+
+def _is_remarks(table: Table, position: int) -> bool:
+    """A column with no digit in it. If it was meant for a class, that class will be missed, and named."""
+    return not any(map(str.isdigit, "".join(table.column(position).coded().texts())))
 
 
 def _price_rows(table: Table) -> dict[Any, Any]:
     names = table.names or ()
     keys = [_key(name) for name in names]
     if len(names) < 2 or (len(names) > 2 and not {"column", "price"} <= set(keys)):
-        raise InputError(f"The prices have {len(names)} columns. {_PRICE_LAYOUT}")
+        raise InputError(f"The prices need two columns. {_PRICE_LAYOUT}")
     priced = keys.index("price") if "price" in keys else 1
     labelled = keys.index("column") if "column" in keys else 1 - priced
     columns = _labels(table, labelled, "column")

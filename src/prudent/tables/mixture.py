@@ -79,7 +79,7 @@ class Mixture:
         completions[rows, :, np.flatnonzero(~is_number)[categories]] = self._draw_levels(
             categories, groups[rows]
         )
-        for feature in np.flatnonzero(hidden.any(axis=0) & self.balanced):
+        for feature in np.flatnonzero(hidden.any(axis=0) & self.balanced).tolist():
             rows = np.flatnonzero(hidden[:, feature])
             spread = factor_spread[rows] if len(factor_spread) > 1 else factor_spread
             if few := self._few_values(feature, factor_means[rows], spread):
