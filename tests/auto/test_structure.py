@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import prudent
+from tests.auto.quick import learn_quickly
 
 
 def kinds(model):
@@ -61,12 +62,19 @@ def test_the_whole_search_runs_forward_in_time():
     ("column", "options", "message"),
     [
         (["a"] * 30, {"group": "z"}, "no group is left"),
-        (["a", "b"] * 15, {"time": "z"}, "can't order the rows"),
-        ([5] * 30, {"time": "z"}, "same value"),
-        ([*range(29), None], {"time": "z"}, "no time"),
+        (["a", "b"] * 15, {"time": "z"}, "dates or numbers"),
+        ([5] * 30, {"time": "z"}, "same time"),
+        ([*range(29), None], {"time": "z"}, "time is blank"),
         ([*range(30)], {"group": "y"}, "both the target and the group"),
     ],
 )
 def test_a_column_that_cannot_group_or_order_is_named(column, options, message):
     with pytest.raises(prudent.InputError, match=message):
         prudent.learn({"x": np.arange(30) % 7, "z": column, "y": np.arange(30) % 2}, "y", **options)
+
+
+def test_copies_under_different_groups_still_share_a_fold():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(rng.normal(size=(100, 4))).with_columns(y=rng.integers(2, size=100))
+    error = learn_quickly(pl.concat([table] * 3).with_row_index("who"), "y", group="who").estimates_["error"]
+    assert error.high - error.low > 0.2  # As wide as 100 cases make it, not 300.

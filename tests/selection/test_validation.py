@@ -199,7 +199,7 @@ def test_equal_learners_are_seldom_told_apart_and_intervals_cover():
         (LINE, {"folds": model_selection.KFold(), "group": np.arange(100) % 7}, "parts a group"),
         (LINE, {"folds": model_selection.KFold(), "time": range(100)}, "later rows"),
         (LINE, {"folds": model_selection.GroupKFold()}, "can't split"),
-        (LINE, {"group": np.ones(100)}, "two groups"),
+        (LINE, {"group": np.ones(100)}, "no group is left"),
         (LINE, {"group": [1, 2]}, "each of the 100 rows"),
         (LINE, {"time": ["soon"] * 100}, "dates or numbers"),
         (LINE, {"time": [*range(99), None]}, "row 100: the time is blank"),

@@ -11,9 +11,8 @@ from prudent.learners.training import Training
 from prudent.stats.copies import group_copies, joined_groups
 from prudent.stats.estimates import Truth
 from prudent.stats.folds import time_blocks
-from prudent.tables.levels import learn_levels
 from prudent.tables.parsing import Origin
-from prudent.tables.schema import Schema
+from prudent.tables.ties import read_groups, read_times
 
 _TIME_BLOCKS = 30
 _FEWEST_BLOCKS = 4
@@ -32,18 +31,15 @@ class Structure:
     ) -> "Structure":
         is_given = training.taking_part
         rows = np.arange(len(training.target)) if is_given is None else np.flatnonzero(is_given)
-        groups = None if group is None else _read_groups(group, rows)
-        return cls(groups, None if time is None else _read_times(time, rows, day_first))
+        groups = None if group is None else read_groups(group.column(0), Origin(group.names[0]), rows)
+        if time is None:
+            return cls(groups)
+        return cls(groups, read_times(time.column(0), Origin(time.names[0], day_first, time.decimal), rows))
 
     def bonds(self, training: Training) -> Ints:
         """A number for each row, shared by those that must share a fold: a group's rows, and copies."""
         copies = group_copies(training.values, training.target)
-        if self.groups is None:
-            return copies
-        joined = joined_groups(self.groups, copies)
-        # Rows that happen to be alike can chain most groups into one, which would leave no folds.
-        is_chained = np.bincount(joined).max() > 2 * np.bincount(self.groups).max()
-        return self.groups if is_chained or not joined.any() else joined
+        return copies if self.groups is None else joined_groups(self.groups, copies)
 
     def truth(self, training: Training, bonds: Ints, rows: Ints) -> Truth:
         """For the rows that are scored. Those close in time err alike, so they are resampled in blocks."""
@@ -54,27 +50,3 @@ class Structure:
             if not units.any():
                 raise InputError("There are too few later rows to test a model on. Give more, or no time.")
         return Truth(training.target[rows], training.n_classes, training.relative_weights()[rows], units)
-
-
-def _read_groups(column: Selection, rows: Ints) -> Ints:
-    """Spellings of one name are one group, as they are one category. A row with a blank is on its own."""
-    coded = column.column(0).take(rows).coded()
-    levels = learn_levels(coded.texts(), coded.counts().tolist(), column.names[0])
-    codes = coded.spread(np.array(levels.of_text, np.int64), -1)
-    groups = np.unique(np.where(codes < 0, -1 - np.arange(len(rows)), codes), return_inverse=True)[1]
-    if not groups.any():
-        raise InputError(f"All rows have one {column.names[0]!r}, so no group is left to test a model on.")
-    return groups
-
-
-def _read_times(column: Selection, rows: Ints, day_first: bool | None) -> Floats:
-    origin = Origin(column.names[0])
-    schema, values = Schema.learn(column, day_first)
-    if not schema.features or schema.features[0].levels is not None or schema.features[0].name != origin.name:
-        raise InputError(f"Column {origin.name!r} can't order the rows: it needs dates or numbers that vary.")
-    times = np.array(values[rows, 0])
-    if (is_blank := np.isnan(times)).any():
-        raise origin.error(int(rows[is_blank.argmax()]), "it has no time, so it can't be put in order.")
-    if times.min() == times.max():
-        raise InputError(f"Column {origin.name!r} can't order the rows: they all have the same value.")
-    return times

@@ -1,21 +1,22 @@
 """The columns, the target, and what says which rows belong together."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.arrays import Array, Ints
 from prudent.core.errors import InputError
 from prudent.learners.base import require_same_length
 from prudent.selection.inputs import Inputs, Source
 from prudent.stats.copies import group_copies, joined_groups
 from prudent.stats.estimates import Truth
 from prudent.stats.folds import time_blocks
-from prudent.tables.levels import learn_levels
-from prudent.tables.parsing import Origin, interpret
-from prudent.tables.raw import Numbers, Raw, Times
+from prudent.tables.parsing import Origin
+from prudent.tables.raw import Raw
 from prudent.tables.target import Task, one_column, read_target
+from prudent.tables.ties import read_groups, read_times
 
 
 class _Named(Inputs):
@@ -59,8 +60,8 @@ class Dataset:
             read.values if read.class_order is None else read.class_order[read.values]
         )
         self.weights = None if read.weights is None else self._lined_up(read.weights)
-        self.given_groups = None if group is None else _groups(*self._read(roles["group"], "group"))
-        self.times = None if time is None else _times(*self._read(roles["time"], "time"), self.rows)
+        self.given_groups = None if group is None else self._read(read_groups, roles["group"], "group")
+        self.times = None if time is None else self._read(read_times, roles["time"], "time")
 
     def labels(self, rows: Ints) -> Array:
         """The target as the user wrote it."""
@@ -74,7 +75,7 @@ class Dataset:
             values if len(values) == len(self.rows) else values[self.rows], self.target[self.rows]
         )
         given = self.given_groups
-        return self._lined_up(copies if given is None else _joined(copies, given[self.rows]))
+        return self._lined_up(copies if given is None else joined_groups(given[self.rows], copies))
 
     def truth(self, rows: Ints) -> Truth:
         """What predictions for these rows are scored against."""
@@ -97,33 +98,8 @@ class Dataset:
         lined_up[self.rows] = values
         return lined_up
 
-    def _read(self, cells: Any, role: str) -> tuple[Raw, Origin]:
+    def _read(self, read: Callable[[Raw, Origin, Ints], Array], cells: Any, role: str) -> Array:
         raw, origin = one_column(cells, role, self.inputs.decimal)
         if len(cells) != self.inputs.n_rows:
             raise InputError(f"{role} must have one value for each of the {self.inputs.n_rows:,} rows of X.")
-        return raw, origin
-
-
-def _groups(raw: Raw, origin: Origin) -> Ints:
-    """Spellings of one name are one group, and a row with no group is one by itself."""
-    coded = raw.coded()
-    levels = learn_levels(coded.texts(), coded.counts().tolist(), origin.name)
-    codes = coded.spread(np.array(levels.of_text, np.int64), -1)
-    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
-
-
-def _times(raw: Raw, origin: Origin, rows: Ints) -> Floats:
-    raw, _ = interpret(raw, origin)
-    if not isinstance(raw, Times | Numbers):
-        raise InputError(f"time must hold dates or numbers, but {origin.name!r} holds other text.")
-    times = raw.seconds if isinstance(raw, Times) else raw.floats()
-    if (blank := np.isnan(times[rows])).any():
-        raise origin.error(rows[blank.argmax()], "the time is blank. Fill it in, or leave the row out.")
-    return times
-
-
-def _joined(copies: Ints, given: Ints) -> Ints:
-    """Rows that happen to be alike can chain most groups into one, which would leave no folds."""
-    joined = joined_groups(given, copies)
-    is_chained = np.bincount(joined).max() > max(2 * np.bincount(given).max(), len(given) / 5)
-    return given if is_chained else joined
+        return self._lined_up(read(raw, origin, self.rows))

@@ -36,12 +36,18 @@ def group_copies(values: Floats, target: Array) -> Ints:
     return number_keys(np.where(suspect, patterns, n_rows + np.arange(n_rows)))[0]
 
 
-def joined_groups(first: Ints, second: Ints) -> Ints:
-    """Groups in which rows are together if either grouping has them together."""
-    n_first = int(first.max()) + 1
-    size = n_first + int(second.max()) + 1
-    links = sparse.coo_array((np.ones(len(first), bool), (first, n_first + second)), (size, size))
-    return np.asarray(connected_components(links, directed=False)[1][first], np.int64)
+def joined_groups(given: Ints, copies: Ints) -> Ints:
+    """Groups that keep both the `given` groups and the copies together.
+
+    Rows that happen to be alike can chain most groups into one. That would leave no folds, so then
+    the given groups stay as they are.
+    """
+    n_given = int(given.max()) + 1
+    size = n_given + int(copies.max()) + 1
+    links = sparse.coo_array((np.ones(len(given), bool), (given, n_given + copies)), (size, size))
+    joined = np.asarray(connected_components(links, directed=False)[1][given], np.int64)
+    is_chained = np.bincount(joined).max() > max(2 * np.bincount(given).max(), len(given) / 5)
+    return given if is_chained or not joined.any() else joined
 
 
 def _patterns(values: Floats) -> Ints:
