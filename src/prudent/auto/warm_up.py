@@ -11,6 +11,10 @@ from prudent.core.deadline import Deadline
 from prudent.learners.training import Training
 from prudent.learners.trees.single import TreeClassifier
 from prudent.tables.distinct import number_keys, text_keys
+from prudent.tables.outliers import FEWEST_ROWS
+from prudent.tables.profile import Profile
+from prudent.tables.schema import Schema
+from prudent.tables.watch import Watch
 
 
 @functools.cache
@@ -18,6 +22,8 @@ def warm_up() -> None:
     """Fit each learner to tiny tables of every kind, so that no later table has to wait for the compiler."""
     number_keys(text_keys(np.arange(2), np.zeros(1, np.uint8)))
     TreeClassifier().fit(np.eye(2), [0, 1]).predict(np.eye(2))
+    schema, values = Schema.learn(np.arange(2.0 * FEWEST_ROWS).reshape(-1, 2))
+    Watch(schema, Profile.learn(schema, values)).warnings(values, {})
     with warnings.catch_warnings(action="ignore"):  # Nothing converges in two steps.
         for training in _tiny_tables():
             for candidate in {one.learner: one for each in portfolio(training) for one in each}.values():
