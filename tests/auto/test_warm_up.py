@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -23,3 +26,19 @@ def test_no_table_compiles_anything_after_it(n_classes):
     model.predict({"x": [0.5], "code": [None]})
     prudent.learn({"x": np.sqrt(range(11)), "y": np.arange(11) % n_classes if n_classes else x[:11]}, "y")
     assert seconds_compiling() == before
+
+
+def test_a_blank_that_a_bayes_net_never_saw_compiles_nothing():
+    """In a process of its own, since any test of networks would load those kernels."""
+    program = """
+import numpy as np, prudent
+from prudent.auto.warm_up import warm_up
+from prudent.core.kernels import seconds_compiling
+warm_up()
+before, rows = seconds_compiling(), np.random.default_rng(0).random((200, 12))
+model = prudent.BayesNetClassifier().fit(rows, rows[:, 0] > 0.5)
+rows[::3, 1] = np.nan
+model.predict_rows(rows)
+assert seconds_compiling() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

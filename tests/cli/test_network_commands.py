@@ -120,3 +120,12 @@ def test_no_learner_is_imported(files):
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", code, "infer", "net.bif", "--cases", "cases.csv"]
     assert "sklearn" not in subprocess.check_output(command, env=environment, text=True)
+
+
+def test_cases_take_the_decimal_mark_and_name_unused_columns(run, files):
+    prudent.write_network(prudent.BayesNet().add("Dose", {"< 2": 0.5, ">= 2": 0.5}), "dose.bif")
+    (files / "doses.csv").write_text("Ward;Dose\nA;1,500\nB;2,500\n")
+    for mark, low in (",", [1, 0]), (".", [0, 0]):
+        _, out, remarks = run("infer", "dose.bif", "--cases", "doses.csv", "--decimal", mark, "--json")
+        assert [row["Dose=< 2"] for row in json.loads(out)] == low
+        assert "no variable has such a name: 'Ward'" in remarks

@@ -2,9 +2,10 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from prudent import BayesNet, InputError, MarkovNet
+from prudent import BayesNet, InfluenceDiagram, InputError, MarkovNet
 
 YES_NO = ["yes", "no"]
 RAIN = BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
@@ -99,3 +100,38 @@ def test_the_manual_runs():
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["found"]["Rain"]["yes"] == pytest.approx(0.7, abs=0.01)
     assert BayesNet.from_data(names["rows"]).arcs == [("Rain", "Wet"), ("Sprinkler", "Wet")]
+
+
+def test_pandas_tables_go_by_their_labels():
+    rain = pd.Series({"no": 0.6, "yes": 0.4})
+    wet = pd.DataFrame({"no": [0.8, 0.1], "yes": [0.2, 0.9]}, index=["no", "yes"])
+    nets = [
+        BayesNet().add("Rain", rain, states=YES_NO).add("Wet", wet, parents="Rain", states=YES_NO),
+        BayesNet.from_arrays({"Rain": YES_NO, "Wet": YES_NO}, {"Wet": ["Rain"]}, {"Rain": rain, "Wet": wet}),
+        RAIN.add("Wet", pd.DataFrame(WET), parents="Rain", states=YES_NO),
+    ]
+    for net in nets:
+        assert (net.table("Rain").tolist(), net.table("Wet").tolist()) == ([0.4, 0.6], WET)
+    assert RAIN.add("Wet", wet, parents="Rain").probability({"Wet": "yes"}) == pytest.approx(0.48)
+    bet = InfluenceDiagram().add_decision("Go", YES_NO).add_utility("Gain", rain, parents="Go")
+    assert bet.solve().options == {"yes": 0.4, "no": 0.6}
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: BayesNet().add("Rain", [0.4, 0.6], states={"yes", "no"}),
+        lambda: RAIN.add("Wet", WET, parents={"Rain"}, states=YES_NO),
+        lambda: BayesNet.from_arrays({"Rain": {"yes", "no"}}, {}, {"Rain": [0.4, 0.6]}),
+        lambda: MarkovNet.from_arrays({"A": YES_NO, "B": YES_NO}, [({"A", "B"}, WET)]),
+        lambda: InfluenceDiagram().add_decision("Go", YES_NO).add_utility("Gain", [1, 0], parents={"Go"}),
+    ],
+)
+def test_a_set_cannot_say_which_number_is_which(build):
+    with pytest.raises(InputError, match="A set has no order"):
+        build()
+
+
+def test_from_arrays_needs_dictionaries():
+    with pytest.raises(InputError, match="variables must be a dictionary"):
+        BayesNet.from_arrays(["Rain"], {}, {})

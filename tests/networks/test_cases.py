@@ -59,3 +59,52 @@ def test_cases_are_read_as_people_write_them(tmp_path):
 def test_bad_cases_are_named(cases, message):
     with pytest.raises(InputError, match=message):
         NET.infer(cases)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Weather,Wett\nRain,yes\nRain,yse\n",
+        "Weather,Grass is wet\nRain,yes\n",
+        "Weather,Wet (y/n)\nRain,no\n",
+        "Wet,Wet\nyes,no\n",
+        "Wet,WET\nyes,no\n",
+    ],
+)
+def test_a_column_that_seems_meant_as_evidence_is_never_ignored(text, tmp_path):
+    (tmp_path / "cases.csv").write_text(text)
+    with pytest.raises(InputError, match="is like the variable 'Wet'"):
+        NET.infer(tmp_path / "cases.csv", "Weather")
+
+
+def test_a_misspelt_column_of_numbers_is_not_ignored_where_states_are_ranges():
+    net = NET.add("Height", {"< 2": 0.5, ">= 2": 0.5})
+    with pytest.raises(InputError, match="is like the variable 'Height'"):
+        net.infer({"Wet": ["yes"], "Height (m)": [1.5]})
+
+
+def test_notes_true_states_and_earlier_answers_may_stand_beside_the_evidence():
+    cases = pl.DataFrame({"Wet": ["yes"], "Actual weather": ["Rain"], "Wet since": ["noon"]})
+    assert NET.infer(cases, "Weather").equals(NET.infer({"Wet": ["yes"]}, "Weather"))
+    assert NET.infer({"Weather": ["Rain"], "Wet=yes": [1.0]})["Wet=yes"][0] == pytest.approx(0.9)
+
+
+def test_a_heading_may_have_spaces_where_the_name_has_none():
+    net = NET.add("Wet_feet", [[1, 0], [0, 1]], parents="Wet", states=["yes", "no"])
+    assert net.infer({"wet feet": ["no"]}, "Wet").row(0) == (0, 1)
+
+
+def test_a_pandas_index_is_evidence():
+    frame = pd.DataFrame({"Weather": ["None", "Rain"], "Wet": [None, None]})
+    assert NET.infer(frame.set_index("Weather")).equals(NET.infer(frame))
+
+
+def test_a_row_that_is_left_out_of_a_file_is_reported(tmp_path):
+    (tmp_path / "cases.csv").write_text("Wet,Weather\nyes,Rain\n,\nno,Rain\n")
+    with pytest.warns(UserWarning, match="1 empty row"):
+        assert len(NET.infer(tmp_path / "cases.csv")) == 2
+
+
+@pytest.mark.parametrize("blank", [None, "", pd.NA, np.float32("nan")])
+def test_a_blank_in_one_row_of_a_frame_is_not_observed(blank):
+    assert NET.marginals({"Wet": blank}) == NET.marginals()

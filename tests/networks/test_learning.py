@@ -162,3 +162,17 @@ def test_a_stray_word_among_numbers_is_never_dropped_in_silence():
     assert "'huge' is no number" in net.findings[0].message
     with pytest.raises(InputError, match="'size', row 101: 'huge' is not a number"):
         net.infer(rows)
+
+
+def test_row_numbers_do_not_explain_a_sorted_table():
+    rows = LAWN.sample(500, 0).sort("Wet").with_row_index("id")
+    net = BayesNet.from_data(rows)
+    assert list(net.variables) == list(LAWN.variables)
+    assert [finding.column for finding in net.findings] == ["id"]
+    assert "id" in BayesNet.from_data(rows, [("id", "Wet")]).variables
+
+
+def test_a_mark_that_is_kept_as_a_state_is_reported():
+    net = BayesNet.from_data({"Smoker": ["yes", "no", "NA"]})
+    assert net.variables["Smoker"] == ("NA", "no", "yes")
+    assert "'NA' is a state" in net.findings[0].message

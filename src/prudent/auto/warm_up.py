@@ -31,6 +31,7 @@ def warm_up() -> None:
                 learner.fit_rows(training, Deadline())
                 learner.predict_rows(training.values)
                 learner.predict_rows(training.values[:1])
+                learner.predict_rows(training.values[:2] * np.nan)  # Blanks where a fold had none.
 
 
 def _tiny_tables() -> Iterator[Training]:

@@ -1,5 +1,6 @@
 """prudent infer"""
 
+import dataclasses
 import json
 import math
 import sys
@@ -72,7 +73,7 @@ def infer(
         if cases:
             if out is not None:
                 outputs.refuse_overwriting(out.expanduser(), path, cases)
-            _answer_cases(net, cases, query, out, as_json, jobs, sheet=sheet, encoding=encoding)
+            _answer_cases(net, cases, query, out, as_json, jobs, decimal, sheet=sheet, encoding=encoding)
         elif next_test:
             losses = prudent.Costs(costs, decimal=decimal) if costs else None
             ranking = net.next_test(
@@ -104,16 +105,22 @@ def _answer_cases(
     out: Path | None,
     as_json: bool,
     jobs: int | None,
+    decimal: str | None,
     **reading: str | None,
 ) -> None:
     from prudent.cli.rows import print_table
+    from prudent.networks.checks import some_of
+    from prudent.networks.headings import positions_of
     from prudent.tables.files import check_writable_format, read_cells, write_table
     from prudent.tables.names import free_prefix
 
     if out is not None:
         check_writable_format(out)
     cells = read_cells(path, **reading)
-    answers = net.infer(cells, query, n_jobs=jobs)
+    answers = net.infer(dataclasses.replace(cells, decimal=decimal or cells.decimal), query, n_jobs=jobs)
+    used = set(positions_of(net.variables, cells.frame.columns).values())
+    if spare := [name for position, name in enumerate(cells.frame.columns) if position not in used]:
+        say(f"Not used as evidence, since no variable has such a name: {some_of(spare)}.")
     if prefix := free_prefix(answers.columns, cells.frame.columns):
         say(f"The new columns' names start with {prefix!r}, since the input has one of them already.")
     frame = cells.frame.hstack(answers.rename(lambda name: prefix + name))

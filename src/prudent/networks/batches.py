@@ -79,9 +79,7 @@ def run_cases(
 def _run_block(
     plan: Plan, states: Array, masses: Floats, counts: Floats, wanted: Ints, algebra: int = SUM
 ) -> tuple[Floats, Floats]:
-    if (
-        plan.program.work_size > CELLS_PER_CALL
-    ):  # Then a block is one case, and even that must pause for Ctrl-C.
+    if plan.program.work_size > CELLS_PER_CALL:  # A block is one case, and must pause for Ctrl-C.
         log_weight, work = plan.run(Evidence(states[0], {}), mass=masses[0], counts=counts)
         return np.array([log_weight]), work[None, wanted]
     log_weights, answers = np.empty(len(states)), np.empty((len(states), len(wanted)))

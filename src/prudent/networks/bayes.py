@@ -6,13 +6,22 @@ from typing import Any, Self
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
 from prudent.networks import graphs
-from prudent.networks.checks import Variables, checked_states, counted, listed, threads_for, unknown_variable
+from prudent.networks.checks import (
+    SomeNames,
+    Variables,
+    check_dictionaries,
+    checked_parents,
+    checked_states,
+    counted,
+    threads_for,
+    unknown_variable,
+)
 from prudent.networks.conditionals import conditionals, wrong_sum
 from prudent.networks.factors import Factor
 from prudent.networks.learning.fitting import Arcs, Learned, Options, learn_arcs_too, learn_with_arcs, relearn
 from prudent.networks.network import Network
 from prudent.networks.sampling import seed_of
-from prudent.networks.written import as_array, states_named
+from prudent.networks.written import states_named
 
 
 class BayesNet(Network):
@@ -34,33 +43,26 @@ class BayesNet(Network):
         self._tables: dict[str, Factor] = {}
 
     def add(
-        self,
-        name: str,
-        table: Any = None,
-        *,
-        parents: str | Sequence[str] = (),
-        states: Sequence[str] | None = None,
+        self, name: str, table: Any = None, *, parents: SomeNames = (), states: Sequence[str] | None = None
     ) -> Self:
         """A net with one more variable. This net is left as it is.
 
         The table is keyed by the parents' states, nested or as tuples, and then by the variable's own.
         With `states`, each row may be a list, or the whole table an array.
         """
-        name, parents = str(name), listed(parents)
+        name = str(name)
+        parents = checked_parents(name, parents)
         if name in self._variables:
             raise InputError(f"The net has a variable {name!r} already. Give the new one another name.")
         if table is None:
             raise _no_table(name)
-        if name in parents:
-            raise InputError(f"Variable {name!r} is its own parent, which is a cycle. Remove that arc.")
         if states is None and not (states := states_named(table, len(parents))):
             raise InputError(
                 f"The table of {name!r} does not name its states. Key it by the state of each parent and "
                 "then by its own, or give states=[...]."
             )
         variables, family = {**self._variables, name: checked_states(name, states)}, (*parents, name)
-        array = as_array(repr(name), table, family, variables)
-        (factor,), empty_rows = conditionals(variables, [family], {name: array}, are_weights=False)
+        (factor,), empty_rows = conditionals(variables, [family], {name: table}, are_weights=False)
         return self._of(variables, {**self._tables, name: factor})._checked(empty_rows)
 
     @classmethod
@@ -81,6 +83,7 @@ class BayesNet(Network):
         >>> BayesNet.from_arrays(states, {"Wet": ["Rain"]}, {"Rain": [0.4, 0.6], "Wet": [0.9, 0.1, 0.2, 0.8]})
         BayesNet(2 variables, 1 arc, 3 parameters)
         """
+        check_dictionaries(variables=variables, parents=parents, tables=tables)
         known = {str(name): checked_states(name, states) for name, states in variables.items()}
         for name in (*parents, *tables):
             if name not in variables:
@@ -88,9 +91,7 @@ class BayesNet(Network):
         for name in variables:
             if name not in tables:
                 raise _no_table(name)
-            if str(name) in listed(parents.get(name)):
-                raise InputError(f"Variable {name!r} is its own parent, which is a cycle. Remove that arc.")
-        families = [(*listed(parents.get(name)), str(name)) for name in variables]
+        families = [(*checked_parents(str(name), parents.get(name)), str(name)) for name in variables]
         tables = {str(name): table for name, table in tables.items()}
         factors, empty_rows = conditionals(known, families, tables, normalize)
         net = cls._of(known, dict(zip(known, factors, strict=True)))

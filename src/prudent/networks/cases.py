@@ -1,6 +1,5 @@
 """A table of cases, as numbered states."""
 
-import difflib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,13 +9,15 @@ import numpy as np
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
 from prudent.networks.checks import Variables, some_of, unknown_state
+from prudent.networks.headings import lookalikes, positions_of
 from prudent.networks.intervals import cuts_named, range_of
 from prudent.networks.passes import UNOBSERVED
 from prudent.tables.distinct import number_keys
 from prudent.tables.levels import BLANK, UNSEEN, LevelFinder, tidy
 from prudent.tables.parsing import Origin, interpret
 from prudent.tables.raw import Coded, Numbers, Raw
-from prudent.tables.sources import Table, as_table
+from prudent.tables.series import library_of
+from prudent.tables.sources import Table, as_new_rows
 from prudent.tables.text import NumberFormat
 from prudent.tables.text.spellings import MISSING_MARKERS
 
@@ -40,9 +41,8 @@ class Cases(NamedTuple):
 
     def distinct(self) -> tuple["Cases", Ints, Floats]:
         """The different rows, which of them each row is, and how often each occurs."""
-        keys = np.zeros(
-            self.n_rows, np.int64
-        )  # Two of even a million rows almost never share 64 random bits.
+        # Two of even a million rows almost never share 64 random bits.
+        keys = np.zeros(self.n_rows, np.int64)
         rng = np.random.default_rng(0)
         for states in self.columns.values():
             keys ^= rng.integers(-(2**63), 2**63, states.max(initial=0) + 2).take(states)
@@ -62,13 +62,13 @@ class Cases(NamedTuple):
         return {name: variables[name][state] for name, state in states.items() if state >= 0}
 
 
-def read_cases(data: Any, variables: Variables) -> Cases:
-    """Columns are matched to variables by name. Others are ignored, unless they look like misspelt ones."""
-    table = as_table(data)
+def read_cases(data: Any, variables: Variables, asked: Collection[str] = ()) -> Cases:
+    """Columns are matched to variables by name. Others are ignored, unless they seem meant for one."""
+    table = as_new_rows(_with_index(data, variables))
     if table.names is None:
         raise InputError("The cases need column names. Give a frame, a file, or a list of dictionaries.")
     positions = positions_of(variables, table.names)
-    _refuse_misspelt(table, variables, positions)
+    _refuse_lookalikes(table, variables, positions, asked)
     if not positions:
         raise InputError(f"No column is named after a variable. The variables are {some_of(variables)}.")
     columns = {
@@ -77,6 +77,14 @@ def read_cases(data: Any, variables: Variables) -> Cases:
         if name in positions
     }
     return Cases(columns, table.n_rows)
+
+
+def _with_index(data: Any, variables: Variables) -> Any:
+    """A pandas index that is named after a variable is evidence too."""
+    if library_of(data) != "pandas" or data.ndim != 2:
+        return data
+    levels = [name for name in data.index.names if name in variables and name not in data.columns]
+    return data.reset_index(levels) if levels else data
 
 
 def coded(raw: Raw) -> Coded:
@@ -90,35 +98,33 @@ def coded(raw: Raw) -> Coded:
     return Coded(codes, list(range(_FEW_VALUES))).compact()
 
 
-def _is_marked_missing(text: str) -> bool:
+def is_marked_missing(text: str) -> bool:
     return text.strip() == "*" or re.match(MISSING_MARKERS, text) is not None
 
 
-def positions_of(variables: Collection[str], columns: Sequence[str]) -> dict[str, int]:
-    """Case and padding may differ, where that leaves no doubt."""
-    positions = {name: position for position, name in enumerate(columns) if name in variables}
-    loose = LevelFinder(unmatched := [name for name in dict.fromkeys(variables) if name not in positions])
-    for position, column in enumerate(columns):
-        found = UNSEEN if column in variables else loose(column)
-        if found >= 0 and positions.setdefault(unmatched[found], position) != position:
-            raise InputError(f"Two columns could be the variable {unmatched[found]!r}. Rename one.")
-    return positions
-
-
-def _refuse_misspelt(table: Table, variables: Variables, positions: Mapping[str, int]) -> None:
-    unmatched, used = (
-        {name.casefold(): name for name in variables if name not in positions},
-        set(positions.values()),
-    )
+def _refuse_lookalikes(
+    table: Table, variables: Variables, positions: Mapping[str, int], asked: Collection[str]
+) -> None:
+    absent, used = [name for name in variables if name not in positions], set(positions.values())
     for position, column in enumerate(table.names or ()):
-        for near in (
-            () if position in used else difflib.get_close_matches(column.casefold(), unmatched, cutoff=0.8)
-        ):
-            levels = _levels(variables[unmatched[near]], coded(table.column(position)).texts())
-            if UNSEEN not in levels and max(levels, default=BLANK) >= 0:
-                raise InputError(
-                    f"Column {column!r} is like the variable {unmatched[near]!r}. Rename or remove it."
-                )
+        if position in used or _is_an_answer(column, variables):
+            continue
+        for name in lookalikes(column, absent, positions, asked):
+            if _could_hold(variables[name], table.column(position), Origin(column, None, table.decimal)):
+                raise InputError(f"Column {column!r} is like the variable {name!r}. Rename or remove it.")
+
+
+def _is_an_answer(column: str, variables: Variables) -> bool:
+    name, _, state = column.partition("=")
+    return state in variables.get(name, ())
+
+
+def _could_hold(states: Sequence[str], raw: Raw, origin: Origin) -> bool:
+    """Whether half of a column's values are such states. A slip in one cell must not hide the rest."""
+    if cuts_named(states) is not None and isinstance(numbers := interpret(raw, origin)[0], Numbers):
+        return not np.isnan(numbers.floats()).all()
+    levels = [level for level in _levels(states, coded(raw).texts()) if level != BLANK]
+    return bool(levels) and 2 * levels.count(UNSEEN) <= len(levels)
 
 
 def _levels(states: Sequence[str], texts: Sequence[str]) -> list[int]:
@@ -128,7 +134,7 @@ def _levels(states: Sequence[str], texts: Sequence[str]) -> list[int]:
     find = LevelFinder(list(map(tidy, states)))
     levels = [exact[text] if text in exact else find(text) for text in texts]
     return [
-        BLANK if level == UNSEEN and _is_marked_missing(text) else level
+        BLANK if level == UNSEEN and is_marked_missing(text) else level
         for level, text in zip(levels, texts, strict=True)
     ]
 

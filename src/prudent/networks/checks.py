@@ -13,6 +13,7 @@ from prudent.core.errors import InputError, did_you_mean
 from prudent.core.threads import thread_count
 
 Variables: TypeAlias = Mapping[str, tuple[str, ...]]
+SomeNames: TypeAlias = str | Iterable[str]
 
 TOLERANCE = 1e-3  # Files round their probabilities.
 ROUNDING = 1e-12  # A row this near to 1 is left alone, so that writing and reading changes nothing.
@@ -21,9 +22,28 @@ MOST_AXES = 64  # NumPy's limit.
 
 def listed(names: Any) -> tuple[str, ...]:
     """One name or several, as a tuple of text."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
+    if type(names) is not tuple and (isinstance(names, str) or not isinstance(names, Iterable)):
         return () if names is None else (str(names),)
     return tuple(map(str, names))
+
+
+def in_order(names: Any, what: str) -> tuple[str, ...]:
+    """Names whose order says which number of a table is which."""
+    if isinstance(names, set | frozenset):
+        raise InputError(f"A set has no order. Give {what} as a list.")
+    return listed(names)
+
+
+def checked_parents(name: str, parents: Any) -> tuple[str, ...]:
+    if name in (texts := in_order(parents, f"the parents of {name!r}")):
+        raise InputError(f"{name!r} is its own parent, which is a cycle. Remove that arc.")
+    return texts
+
+
+def check_dictionaries(**arguments: object) -> None:
+    for name, value in arguments.items():
+        if not hasattr(value, "items"):
+            raise InputError(f"{name} must be a dictionary keyed by variables, not a {type(value).__name__}.")
 
 
 def some_of(names: Collection[str], most: int = 8) -> str:
@@ -38,7 +58,7 @@ def spelled(states: Mapping[str, Any], most: int = 8) -> str:
 
 
 def checked_states(name: str, states: Any) -> tuple[str, ...]:
-    texts = listed(states)
+    texts = in_order(states, f"the states of {name!r}")
     if not texts:
         raise InputError(f"Variable {name!r} has no states. Give it at least one.")
     if len(set(texts)) < len(texts):

@@ -12,11 +12,10 @@ from prudent.networks.checks import (
     Variables,
     packed,
     row_states,
-    shape_of,
-    shaped,
     spelled,
 )
 from prudent.networks.factors import Factor
+from prudent.networks.written import as_array
 
 
 def conditionals(
@@ -28,7 +27,7 @@ def conditionals(
     """
     owners = [repr(family[-1]) for family in families]
     arrays = [
-        shaped(owner, tables[family[-1]], shape_of(owner, family, variables))
+        as_array(owner, tables[family[-1]], family, variables)
         for owner, family in zip(owners, families, strict=True)
     ]
     if not arrays:

@@ -84,11 +84,16 @@ class Names:
             variable = self.variable(name)
             if type(value) is not str and isinstance(value, Mapping | Set | list | tuple | np.ndarray):
                 states[variable], soft[variable] = SOFT, self._likelihoods(str(name), value)
-            elif type(value) is str or not (
-                value is None or (isinstance(value, float) and math.isnan(value))
-            ):
+            elif not self._is_blank(str(name), value):
                 states[variable] = self.state(str(name), value)
         return Evidence(states, soft)
+
+    def _is_blank(self, name: str, value: object) -> bool:
+        """As a row of a frame or of a file has it."""
+        if type(value) is str:
+            return not value and value not in self.variables[name]
+        is_nan = isinstance(value, float | np.floating) and math.isnan(value)
+        return is_nan or value is None or type(value).__name__ == "NAType"
 
     def both(self, first: Evidence, second: Evidence) -> Evidence | None:
         """All that two pieces of evidence say, or None if their states conflict."""

@@ -7,12 +7,11 @@ from prudent.core.arrays import read_only
 from prudent.core.errors import InputError
 from prudent.networks.checks import (
     Variables,
+    check_dictionaries,
     checked_states,
     counted,
-    listed,
+    in_order,
     packed,
-    shape_of,
-    shaped,
     some_of,
 )
 from prudent.networks.factors import Factor
@@ -31,13 +30,13 @@ class MarkovNet(Network):
 
     def add(self, variables: str | Sequence[str], table: Any) -> Self:
         """A net with one more table. Its keys name the states of the variables that are new."""
-        scope, known = listed(variables), self.variables
+        scope, known = in_order(variables, "a table's variables"), self.variables
         for position, name in enumerate(scope):
             if name not in known:
                 if not (states := states_named(table, position)):
                     raise InputError(f"Variable {name!r} is new, so name its states in the table's keys.")
                 known[name] = states
-        added = _checked(known, [(scope, as_array(_owner(scope), table, scope, known))])
+        added = _checked(known, [(scope, table)])
         return self._of(known, self.factors + added)
 
     @classmethod
@@ -49,8 +48,12 @@ class MarkovNet(Network):
         >>> MarkovNet.from_arrays({"A": ["0", "1"], "B": ["0", "1"]}, [(["A", "B"], [[3, 1], [1, 3]])])
         MarkovNet(2 variables, 1 table)
         """
+        check_dictionaries(variables=variables)
         known = {str(name): checked_states(name, states) for name, states in variables.items()}
-        return cls._of(known, _checked(known, [(listed(scope), table) for scope, table in tables]))
+        return cls._of(
+            known,
+            _checked(known, [(in_order(scope, "a table's variables"), table) for scope, table in tables]),
+        )
 
     @classmethod
     def _of(cls, variables: Variables, factors: tuple[Factor, ...]) -> Self:
@@ -67,8 +70,7 @@ class MarkovNet(Network):
 def _checked(variables: Variables, tables: Sequence[tuple[tuple[str, ...], Any]]) -> tuple[Factor, ...]:
     owners = [_owner(scope) for scope, _ in tables]
     arrays = [
-        shaped(owner, table, shape_of(owner, scope, variables))
-        for owner, (scope, table) in zip(owners, tables, strict=True)
+        as_array(owner, table, scope, variables) for owner, (scope, table) in zip(owners, tables, strict=True)
     ]
     packed(owners, arrays)
     return tuple(

@@ -2,9 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from prudent.core.findings import Finding
 from prudent.networks import batches, graphs
 from prudent.networks.approximate import approximate
 from prudent.networks.cases import read_cases
-from prudent.networks.checks import Variables, listed, threads_for, unknown_variable, whole_number
+from prudent.networks.checks import SomeNames, Variables, listed, threads_for, unknown_variable, whole_number
 from prudent.networks.estimates import Approximation, Marginals
 from prudent.networks.evidence import Given, Impossible, Names, impossible
 from prudent.networks.exact import Exact
@@ -25,8 +25,6 @@ from prudent.networks.numbered import Numbered
 from prudent.networks.ranking import ranked
 from prudent.networks.sampling import Forward, seed_of
 from prudent.tables.names import distinct_names
-
-SomeNames: TypeAlias = str | Iterable[str]
 
 MOST_RESULTS = 10**9  # Cells in a frame of answers or samples.
 
@@ -122,7 +120,9 @@ class Network:
 
         A column of `cases` that is named after a variable is evidence, except where it is blank.
         """
-        targets, rows = self._targets(variables), read_cases(cases, self._variables)
+        asked = () if variables is None else self._known(variables)
+        targets = self._targets(None if variables is None else asked)
+        rows = read_cases(cases, self._variables, asked)
         if (n_cells := rows.n_rows * sum(len(self._listing[v][1]) for v in targets)) > MOST_RESULTS:
             raise InputError(
                 f"The answer would have {n_cells:,} cells. Give fewer cases, or fewer variables."
@@ -254,6 +254,5 @@ class Network:
         return Exact(Numbered(n_states, scopes, tables, self.is_directed))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name != "_exact"
-        }  # Plans are made again.
+        """Plans are left out, and made again."""
+        return {name: value for name, value in vars(self).items() if name != "_exact"}

@@ -1,4 +1,4 @@
-"""Tables as people write them in Python: dictionaries keyed by states, or plain lists."""
+"""Tables as people write them in Python: dictionaries or pandas objects keyed by states, or plain lists."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,15 +9,25 @@ import numpy as np
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
 from prudent.networks.checks import Variables, listed, shape_of, shaped, spelled, unknown_state
+from prudent.tables.series import library_of
 
 
 def entries(table: Any, key: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     """The leaves of nested dictionaries, each with the states that lead to it. A tuple is several states."""
-    if isinstance(table, Mapping):
-        for states, inner in table.items():
+    if _is_keyed(table):
+        for states, inner in table.iterrows() if hasattr(table, "iterrows") else table.items():
             yield from entries(inner, key + listed(states if isinstance(states, tuple) else [states]))
     else:
         yield key, table
+
+
+def _is_keyed(table: Any) -> bool:
+    """A pandas object goes by its labels, unless it has none but 0, 1, 2..."""
+    if isinstance(table, np.ndarray):
+        return False
+    if library_of(table) == "pandas":
+        return any(type(axis).__name__ != "RangeIndex" for axis in getattr(table, "axes", ()))
+    return isinstance(table, Mapping)
 
 
 def states_named(table: Any, position: int) -> tuple[str, ...]:
@@ -28,7 +38,7 @@ def states_named(table: Any, position: int) -> tuple[str, ...]:
 def as_array(owner: str, table: Any, scope: Sequence[str], variables: Variables) -> Floats:
     """`table` with an axis for each of `scope`. Keys may stop early, at a list for the other axes."""
     shape = shape_of(owner, scope, variables)
-    if not isinstance(table, Mapping):
+    if not _is_keyed(table):
         return shaped(owner, table, shape)
     leaves: dict[tuple[str, ...], Any] = {}
     for key, leaf in entries(table):

@@ -12,7 +12,17 @@ from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.networks import graphs
 from prudent.networks.bayes import BayesNet
-from prudent.networks.checks import Variables, checked_states, counted, listed, some_of, unknown_variable
+from prudent.networks.checks import (
+    SomeNames,
+    Variables,
+    check_dictionaries,
+    checked_parents,
+    checked_states,
+    counted,
+    listed,
+    some_of,
+    unknown_variable,
+)
 from prudent.networks.diagrams.policy import Solution, solution_of
 from prudent.networks.diagrams.problem import Problem
 from prudent.networks.diagrams.solving import maximize
@@ -46,19 +56,14 @@ class InfluenceDiagram:
         self.findings: tuple[Finding, ...] = ()
 
     def add(
-        self,
-        name: str,
-        table: Any = None,
-        *,
-        parents: str | Sequence[str] = (),
-        states: Sequence[str] | None = None,
+        self, name: str, table: Any = None, *, parents: SomeNames = (), states: Sequence[str] | None = None
     ) -> Self:
         """With one more chance variable, written as for `BayesNet.add`. Its parents may be decisions."""
         diagram = self._before_adding(str(name), parents)
         diagram._net = self._net.add(name, table, parents=parents, states=states)
         return diagram
 
-    def add_decision(self, name: str, options: Sequence[str], *, parents: str | Sequence[str] = ()) -> Self:
+    def add_decision(self, name: str, options: Sequence[str], *, parents: SomeNames = ()) -> Self:
         """With one more decision. It knows its parents, and all that earlier decisions knew and chose."""
         name = str(name)
         diagram, options = self._before_adding(name, parents), checked_states(name, options)
@@ -66,17 +71,17 @@ class InfluenceDiagram:
         diagram._seen_by = {**self._seen_by, name: tuple(dict.fromkeys(listed(parents)))}
         return diagram
 
-    def add_utility(self, name: str, table: Any = None, *, parents: str | Sequence[str] = ()) -> Self:
+    def add_utility(self, name: str, table: Any = None, *, parents: SomeNames = ()) -> Self:
         """With one more utility: a number for each combination of its parents' states. More is better."""
         name = str(name)
         diagram = self._before_adding(name, parents)
         diagram._utilities = {**self._utilities, name: _utility(name, table, parents, self.variables)}
         return diagram
 
-    def _before_adding(self, name: str, parents: str | Sequence[str]) -> Self:
+    def _before_adding(self, name: str, parents: SomeNames) -> Self:
         if name in self.variables or name in self._utilities:
             raise InputError(f"The diagram has a node {name!r} already. Give the new one another name.")
-        _check_parents(name, listed(parents), self.variables, self._utilities)
+        _check_parents(name, parents, self.variables, self._utilities)
         return copy.copy(self)
 
     @classmethod
@@ -96,11 +101,12 @@ class InfluenceDiagram:
         ...     {"Go": ["yes", "no"]}, {"Gain": ["Go"]}, {}, decisions=["Go"], utilities={"Gain": [5, 0]})
         InfluenceDiagram(0 chance variables, 1 decision, 1 utility node)
         """
+        check_dictionaries(variables=variables, parents=parents, tables=tables, utilities=utilities)
         decisions = listed(decisions)
         for name in (*decisions, *parents):
             if name not in variables and (name in decisions or name not in utilities):
                 raise unknown_variable(name, variables)
-            _check_parents(name, listed(parents.get(name)), variables, utilities)
+            _check_parents(name, parents.get(name, ()), variables, utilities)
         for name in (utilities.keys() & variables.keys()) | (tables.keys() & decisions):
             raise InputError(f"{name!r} is given as two kinds of node. Keep one.")
         diagram = cls()
@@ -202,18 +208,16 @@ def _alike(options: Sequence[str]) -> Floats:
 
 
 def _check_parents(
-    name: str, parents: Sequence[str], variables: Mapping[str, Any], utilities: Mapping[str, Any]
+    name: str, parents: SomeNames, variables: Mapping[str, Any], utilities: Mapping[str, Any]
 ) -> None:
-    for parent in parents:
+    for parent in checked_parents(name, parents):
         if parent in utilities:
             raise InputError(f"The utility {parent!r} can't be a parent of {name!r}. Remove that arc.")
-        if parent == name:
-            raise InputError(f"{name!r} is its own parent, which is a cycle. Remove that arc.")
         if parent not in variables:
             raise InputError(f"A parent of {name!r} is missing. {unknown_variable(parent, variables)}")
 
 
-def _utility(name: str, table: Any, parents: str | Sequence[str], variables: Variables) -> Factor:
+def _utility(name: str, table: Any, parents: SomeNames, variables: Variables) -> Factor:
     if table is None:
         raise InputError(f"The utility {name!r} has no table. Give its values.")
     values = as_array(repr(name), table, listed(parents), variables)

@@ -36,12 +36,8 @@ _HUGIN_START = re.compile(
 )
 _BIF_BLOCK = re.compile(r"(?:variable|network)\s[^{}\n]{0,1000}+\s*+\{|probability\s*+\(")
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,200}encoding\s*=\s*["']([\w-]+)""")
-_DETECTED_ENCODINGS = (
-    "utf",
-    "ascii",
-    "iso8859-1 ",
-    "cp1252",
-)  # Editors change these, and not the declaration.
+# Editors change these, and not the declaration.
+_DETECTED_ENCODINGS = ("utf", "ascii", "iso8859-1 ", "cp1252")
 _NOT_A_NETWORK = "It is not a BIF, XMLBIF, Hugin NET, XDSL or UAI file."
 
 _WRITERS: dict[str, Callable[[list[Node]], Iterator[str]]] = {

@@ -10,8 +10,9 @@ from prudent.core.arrays import Array, Floats
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.core.threads import map_in_threads
-from prudent.networks.cases import Cases, coded, positions_of, states_in
+from prudent.networks.cases import Cases, coded, is_marked_missing, states_in
 from prudent.networks.checks import checked_states, some_of, unknown_variable
+from prudent.networks.headings import positions_of
 from prudent.networks.intervals import even_cuts, range_names, range_of, shortened
 from prudent.networks.passes import UNOBSERVED
 from prudent.tables.levels import learn_levels
@@ -52,7 +53,9 @@ class Columns:
         def read(position: int) -> tuple[tuple[str, ...], Array] | str:
             origin, raw = Origin(names[position], table.day_first, table.decimal), table.column(position)
             own = given.get(origin.name)
-            return (own, states_in(own, raw, origin)) if own else self._learn(raw, origin)
+            return (
+                (own, states_in(own, raw, origin)) if own else self._learn(raw, origin, origin.name in needed)
+            )
 
         results = map_in_threads(read, range(len(names)), n_threads if table.n_rows >= _WORTH_THREADS else 1)
         self.findings.sort(key=lambda finding: finding.column or "")  # Threads add them in any order.
@@ -79,7 +82,7 @@ class Columns:
         self._add(name, states, np.full(self.cases.n_rows, UNOBSERVED, np.int32))
         self.findings.append(Finding("hidden_variable", name, f"{name!r} has no column, so it is hidden."))
 
-    def _learn(self, raw: Raw, origin: Origin) -> tuple[tuple[str, ...], Array] | str:
+    def _learn(self, raw: Raw, origin: Origin, is_needed: bool) -> tuple[tuple[str, ...], Array] | str:
         """The states, and each row's; or why there are none."""
         if isinstance(raw, Coded) and raw.declared and raw.distinct:
             return checked_states(origin.name, raw.texts()), raw.codes.astype(np.int32)
@@ -88,7 +91,8 @@ class Columns:
         if isinstance(meant, Numbers) and not isinstance(raw, Numbers):
             column = coded(meant)
         if isinstance(meant, Numbers) and len(column.distinct) > MOST_VALUES:
-            return self._ranges(origin.name, meant.floats())
+            is_index = not is_needed and _numbers_rows(meant.floats())
+            return "it only numbers the rows" if is_index else self._ranges(origin.name, meant.floats())
         if isinstance(meant, Times) and len(column.distinct) > MOST_VALUES:
             return "it holds many different times"
         if len(column.distinct) > max(MOST_VALUES, np.count_nonzero(column.codes >= 0) / 2):
@@ -131,10 +135,18 @@ class Columns:
         self.findings += levels.findings
         if not levels.names:
             return "it is blank"
+        if doubtful := list(filter(is_marked_missing, levels.names)):
+            message = f"In {name!r}, {some_of(doubtful)} is a state. If it means unknown, leave it blank."
+            self.findings.append(Finding("marks_as_states", name, message))
         states = tuple(texts if is_sorted else sorted(levels.names, key=_naturally))
         place = dict(zip(states, range(len(states)), strict=True))
         places = [UNOBSERVED if level < 0 else place[levels.names[level]] for level in levels.of_text]
         return states, np.array([*places, UNOBSERVED], np.int32).take(column.codes)
+
+
+def _numbers_rows(values: Floats) -> bool:
+    """In a sorted table, such a column would seem to explain whatever it was sorted by."""
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def _naturally(text: str) -> list[tuple[int, str]]:
