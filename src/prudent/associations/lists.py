@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,12 @@ def from_lists(baskets: Iterable[Any]) -> Baskets:
         raise InputError("There are no baskets.")
     plain = from_plain_lists(lists)
     if plain is None:
+        # Copies, which no other thread can change between being measured and being read.
         lists = [_as_list(basket, position) for position, basket in enumerate(lists)]
         plain = from_plain_lists(lists)
     if plain is None:
         starts = starts_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-        return collect(starts, *as_items(code_objects(list(chain.from_iterable(lists)))))
+        return collect(starts, *as_items(code_objects(_all_items(lists))))
     return plain.without(np.array([item == "" for item in plain.items])) if "" in plain.items else plain
 
 
@@ -59,11 +61,11 @@ def from_matrix(matrix: Any) -> Baskets:
 
 def _as_list(basket: Any, position: int) -> list[Any]:
     if type(basket) is list:
-        return basket
+        return basket.copy()
     if basket is None:
         return []
     if isinstance(basket, Mapping):  # From item to quantity.
-        return [item for item, quantity in basket.items() if quantity]
+        return [item for item, quantity in basket.items() if _is_some(quantity)]
     if isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
         raise InputError(
             f"Basket {position} is {repr(basket)[:40]}, not a list of items. "
@@ -72,6 +74,21 @@ def _as_list(basket: Any, position: int) -> list[Any]:
     if isinstance(basket, np.ndarray):
         return list(basket.ravel().tolist())
     return list(basket)
+
+
+def _all_items(lists: list[list[Any]]) -> list[Any]:
+    items = list(chain.from_iterable(lists))
+    for kind in set(map(type, items)):
+        if issubclass(kind, list | set | Mapping | np.ndarray):
+            raise InputError(
+                f"A basket holds a {kind.__name__}, not an item. "
+                "Give a list of lists, such as [['tea', 'milk'], ['bread']]."
+            )
+    return items
+
+
+def _is_some(quantity: Any) -> bool:
+    return float(quantity) > 0 if isinstance(quantity, Real) else bool(quantity)
 
 
 def _is_whole(value: object) -> bool:

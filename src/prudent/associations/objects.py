@@ -1,10 +1,15 @@
 """Numbering the items of Python lists in compiled code, through the interpreter's C interface.
 
-Looking each item up from Python would take several times as long as the whole search. Only lists and tuples
-of plain text or integers are read here, so no Python code can run, or change them, while we hold the GIL.
-An object is passed as its address.
+Looking each item up from Python would take several times as long as the whole search. An object is passed
+as its address, and is only borrowed. That is safe because:
+
+- The GIL is held, so no other thread runs. A build of Python that has none never comes here.
+- Only exact lists, tuples, `str` and `int` are read. For them, no call below runs Python code, makes an
+  object or can fail, so the GIL is never let go.
+- Between the two kernels other threads do run, so the second checks every type and length again.
 """
 
+import sysconfig
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,12 +19,14 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from prudent.associations.baskets import Baskets, collect
-from prudent.associations.numbering import FULL, code_for, growing_tables
+from prudent.associations.numbering import FULL, code_for, growing_tables, room_in
 from prudent.core.arrays import Array, Ints
 from prudent.core.intrinsics import WORD
 from prudent.core.kernels import inline, kernel, subroutine, unsigned
 
-_DONE, _NOT_PLAIN = 0, -1
+_HAS_GIL = not sysconfig.get_config_var("Py_GIL_DISABLED")
+_NOT_PLAIN = -1
+_OBJECT, _INT = cgutils.voidptr_t, cgutils.int32_t
 _TYPE_OFFSET = object.__basicsize__ - 8  # Every object's header ends with its type.
 
 
@@ -33,24 +40,31 @@ class _Types(NamedTuple):
 def from_plain_lists(lists: list[Any]) -> Baskets | None:
     """The baskets, or None unless they are lists or tuples, either all of `str` or all of `int`."""
     starts = np.zeros(len(lists) + 1, np.int64)
-    if not _measure(id(lists), _Types(), starts):
+    if not (_HAS_GIL and type(lists) is list and _measure(id(lists), _Types(), starts)):
         return None
     codes, overflow = np.empty(starts[-1], np.int32), np.zeros(1, np.int64)
     for slots in growing_tables():
-        items: list[Any] = []
-        status = _number(id(lists), _Types(), starts, slots, codes, id(items), overflow)
-        if status != FULL:
+        items: list[Any] = [None] * room_in(slots)
+        n_items = _number(id(lists), _Types(), starts, slots, codes, id(items), overflow)
+        if n_items != FULL:
             break
-    return collect(starts, codes, items) if status == _DONE else None
+    return collect(starts, codes, items[:n_items]) if n_items >= 0 else None
 
 
-def _c_function(name: str) -> Callable[..., int]:
-    """A function of the C interface, whose arguments and result each fit a register."""
+def _c_function(name: str, result: ir.Type, *parameters: ir.Type) -> Callable[..., int]:
+    """A function of the C interface. To a kernel, its arguments and result are all 64-bit integers."""
 
-    def lower(_: Any, builder: Any, signature: Any, packed: Any) -> Any:
-        arguments = cgutils.unpack_tuple(builder, packed[0]) if len(signature.args[0]) else []
-        kind = ir.FunctionType(WORD, [WORD] * len(arguments))
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    def lower(_: Any, builder: Any, __: Any, packed: Any) -> Any:
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, parameters), name)
+        words = cgutils.unpack_tuple(builder, packed[0], len(parameters))
+        arguments = [
+            builder.inttoptr(word, kind) if kind is _OBJECT else builder.trunc(word, kind)
+            for word, kind in zip(words, parameters, strict=True)
+        ]
+        value = builder.call(function, arguments)
+        if isinstance(result, ir.VoidType):
+            return WORD(0)
+        return builder.ptrtoint(value, WORD) if result is _OBJECT else builder.sext(value, WORD)
 
     def typed(_: Any, *arguments: Any) -> Any:
         return types.int64(types.StarArgTuple.from_types([types.int64] * len(arguments))), lower
@@ -69,11 +83,17 @@ def _read_type(_: Any, address: Any) -> Any:
 
 
 _type_of: Callable[[int], int] = numba.extending.intrinsic(_read_type)
-_take_gil, _give_gil = _c_function("PyGILState_Ensure"), _c_function("PyGILState_Release")
-_list_size, _tuple_size = _c_function("PyList_Size"), _c_function("PyTuple_Size")
-_list_item, _tuple_item = _c_function("PyList_GetItem"), _c_function("PyTuple_GetItem")
-_hash, _value = _c_function("PyObject_Hash"), _c_function("PyLong_AsLongLongAndOverflow")
-_length, _append = _c_function("PyUnicode_GetLength"), _c_function("PyList_Append")
+_take_gil = _c_function("PyGILState_Ensure", _INT)
+_give_gil = _c_function("PyGILState_Release", ir.VoidType(), _INT)
+_list_size = _c_function("PyList_Size", WORD, _OBJECT)
+_list_item = _c_function("PyList_GetItem", _OBJECT, _OBJECT, WORD)
+_set_list_item = _c_function("PyList_SetItem", _INT, _OBJECT, WORD, _OBJECT)
+_tuple_size = _c_function("PyTuple_Size", WORD, _OBJECT)
+_tuple_item = _c_function("PyTuple_GetItem", _OBJECT, _OBJECT, WORD)
+_new_reference = _c_function("Py_NewRef", _OBJECT, _OBJECT)
+_hash = _c_function("PyObject_Hash", WORD, _OBJECT)
+_length = _c_function("PyUnicode_GetLength", WORD, _OBJECT)
+_value = _c_function("PyLong_AsLongLongAndOverflow", WORD, _OBJECT, _OBJECT)
 
 
 @inline
@@ -111,7 +131,10 @@ def _number(
 def _number_items(
     lists: int, known: _Types, starts: Ints, slots: Ints, codes: Array, items: int, overflow: Ints
 ) -> int:
-    """The key of an integer is its value, and that of text is Python's own 64-bit hash of it."""
+    """Fill `codes` and `items`. Returns the number of items, or FULL or _NOT_PLAIN.
+
+    The key of an integer is its value, and that of text is Python's own 64-bit hash of it.
+    """
     n_items = kind = 0
     for basket in range(len(starts) - 1):
         sequence, start = _list_item(lists, basket), starts[unsigned(basket)]
@@ -131,9 +154,9 @@ def _number_items(
                 return _NOT_PLAIN
             code = code_for(slots, key, n_items)
             if code == n_items:
-                _append(items, item)
+                _set_list_item(items, code, _new_reference(item))
                 n_items += 1
             elif code == FULL:
                 return FULL
             codes[unsigned(start + position)] = code
-    return _DONE
+    return n_items
