@@ -89,12 +89,23 @@ LAYOUTS = {
         ],
     ),
     "labelled lines": ("lines", lambda baskets, _: [[f"T{n}", *basket] for n, basket in enumerate(baskets)]),
+    "dated lines": (
+        "lines",
+        lambda baskets, _: [[f"2024-03-{1 + n // 9:02}", *one] for n, one in enumerate(baskets)],
+    ),
     "long": ("long", lambda baskets, _: [["order", "item"], *long_rows(baskets)]),
     "long, no header": ("long", lambda baskets, _: long_rows(baskets)),
     "long, odd names": ("long", lambda baskets, _: [["who", "what"], *long_rows(baskets)]),
     "long, by item": (
         "long",
         lambda baskets, _: [["OrderID", "SKU"], *sorted(long_rows(baskets), key=lambda row: row[1])],
+    ),
+    "long, with line numbers": (
+        "long",
+        lambda baskets, _: [
+            ["Order", "Item", "Material"],
+            *([n, 10 * line, item] for n, one in enumerate(baskets) for line, item in enumerate(one, 1)),
+        ],
     ),
     "till": ("long", lambda baskets, _: till(baskets)),
     "one-hot": ("one-hot", one_hot),
@@ -244,6 +255,89 @@ def test_receipt_numbers_that_start_again_each_day(read):
     assert len(read(text, basket="receipt")) == 10
 
 
+@pytest.mark.parametrize(
+    ("name", "sold", "returned"),
+    [
+        ("Qty (pcs)", 1, -1),
+        ("Count", 2, -2),
+        ("Qty", "2 pcs", "-2 pcs"),
+        ("Price", "$3", "-$3"),
+        ("Amount", -3, 3),
+    ],
+)
+def test_returns_however_they_are_written(read, name, sold, returned):
+    rows = [[*row, sold] for row in long_rows(shop(WORDS))]
+    rows += [[7, "tea", sold], [7, "jam", sold], [7, "tea", returned], [8, "oats", returned]]
+    assert same(read(as_text([["order", "item", name], *rows])), [*shop(WORDS), ["jam"]])
+
+
+def test_a_quantity_in_words_hides_no_return(read):
+    rows = [[*row, 1] for row in long_rows(shop(WORDS))] + [
+        [7, "jam", "two"],
+        [7, "oats", "2-pack"],
+        [8, "tea", -1],
+    ]
+    assert same(read(as_text([["order", "item", "qty"], *rows])), [*shop(WORDS), ["jam", "oats"]])
+
+
+def test_a_return_and_a_total_in_a_one_hot_table(read):
+    names, *rows = one_hot(shop(WORDS), WORDS)
+    rows[0][rows[0].index(0)] = -1
+    assert same(read(as_text([[*names, "Total"], *([*row, 9 + sum(row)] for row in rows)])), shop(WORDS))
+
+
+@pytest.mark.parametrize("form", ["quantities", "one-hot"])
+def test_a_row_of_units_is_no_basket(read, form):
+    names, *rows = LAYOUTS[form][1](shop(WORDS), WORDS)
+    assert same(read(as_text([names, ["pcs"] * len(names), *rows])), shop(WORDS))
+
+
+@pytest.mark.parametrize("form", LAYOUTS)
+def test_a_title_with_no_gap_below_it(read, form):
+    text = as_text([["Corner Shop in March"], *LAYOUTS[form][1](shop(NAMES), NAMES)])
+    if form == "long, no header":  # To a table's reader, the title is a header that is one name short.
+        with pytest.raises(prudent.InputError, match="row 2 of the file has 2 cells"):
+            read(text)
+    else:
+        assert same(read(text), shop(NAMES))
+
+
+def test_a_first_basket_of_rare_things_is_no_title(read):
+    baskets = [["Beluga caviar", "Truffle"], *([item.title() for item in one] for one in shop(WORDS))]
+    assert same(read(as_text(baskets)), baskets)
+
+
+def test_receipt_numbers_that_start_again_are_never_joined_unasked(read):
+    rows = [[number // 10 % 28 + 1, number % 10, item] for number, item in long_rows(shop(WORDS))]
+    with pytest.raises(prudent.InputError, match="'receipt' comes back in separate runs"):
+        read(as_text([["day", "receipt", "item"], *rows]))
+    by_number = sorted(([f"2024-03-{day:02}", *rest] for day, *rest in rows), key=lambda row: row[1])
+    with pytest.raises(prudent.InputError, match="--basket 'day' --basket 'receipt'"):
+        read(as_text([["day", "receipt", "item"], *by_number]))
+
+
+def test_several_rows_to_a_basket_and_several_items_to_a_row(read):
+    rows = [[n, ", ".join(part)] for n, one in enumerate(shop(WORDS)) for part in (one[:3], one[3:]) if part]
+    text = as_text([["order", "items"], *rows])
+    with pytest.raises(prudent.InputError, match=r"may be one item or a list.*--separator"):
+        read(text)
+    assert same(read(text, item="items", separator=","), shop(WORDS))
+
+
+def test_rows_from_a_database_are_not_baskets_of_two():
+    rows = list(map(tuple, long_rows(shop(WORDS))))
+    assert prudent.frequent_itemsets(rows).equals(prudent.frequent_itemsets(shop(WORDS)))
+    numbers = np.array(long_rows(shop(range(1, 11))))
+    with pytest.raises(prudent.InputError, match="layout is unclear"):
+        prudent.frequent_itemsets(numbers)
+    assert same(prudent.read_baskets(numbers, "long"), shop(range(1, 11)))
+    assert len(prudent.read_baskets([[n, n + 50] for n in range(1, 21) for _ in range(9)])) == 180
+
+
+def test_only_positive_quantities_in_a_dictionary_are_held():
+    assert list(prudent.read_baskets([{"tea": 2, "jam": -1, "oats": float("nan"), "eggs": 0}])) == [["tea"]]
+
+
 def test_a_number_only_on_each_baskets_first_row(read):
     rows = [
         ["" if place else number, item]
@@ -288,7 +382,7 @@ def test_categories(read):
     assert baskets.layout == "categories"
     assert baskets[2:4] == [["colour=blue", "member=yes", "spend=0..13.5"], ["member=no", "spend=0..13.5"]]
     assert sorted(baskets.counts) == [10] * 5 + [20] * 3
-    assert "Left out as dates or labels: 'name', 'since'" in repr(baskets)
+    assert "Left out as dates, labels or totals: 'name', 'since'" in repr(baskets)
 
 
 def test_sparse_arff_omits_the_first_declared_value(read):
@@ -416,6 +510,8 @@ def test_bad_files(read, contents, options, message):
         ([], "no baskets"),
         (["tea", "milk"], "not a list of items"),
         ([1, 2], "not a list of items"),
+        ([("first", ["tea", "jam"])], "holds a list"),
+        ([["\ud800"]], "not valid text"),
         (None, "must be a path"),
         (pl.DataFrame(), "no baskets"),
         (sparse.csr_array([[1, -1]]), "negative"),

@@ -61,6 +61,17 @@ class Column:
         return is_grouped(self.start.codes.tolist())
 
     @property
+    def counts_lines(self) -> bool:
+        """Whether it goes 1, 2, 3, 1, 2 or 10, 20, 10, as the places on receipts do."""
+        texts = self.start.texts()
+        if len(texts) < 2 or not all(text.isdecimal() and len(text) < 10 for text in texts):
+            return False
+        places = self.start.spread([int(text) for text in texts], 0)
+        step = min(map(int, texts))
+        starts_again, goes_on = places[1:] == step, np.diff(places) == (step or 1)
+        return bool(starts_again.any() and (starts_again | goes_on).mean() > 0.95)
+
+    @property
     def n_distinct(self) -> int:
         return len(self.coded.distinct)
 
@@ -78,9 +89,11 @@ class Column:
         """The cells as numbers, however they are written, or None if they are not."""
         if isinstance(self.raw, Numbers):
             return self.raw.floats()
-        if self.kind != "number":
-            return None
-        texts = labelled(pl.Series(self.coded.texts(), dtype=pl.String), self.name)
+        return self.parsed(self.coded.texts()) if self.kind == "number" else None
+
+    def parsed(self, spellings: Sequence[str | None]) -> Floats | None:
+        """The cells as numbers, given how each distinct one is to be spelled."""
+        texts = labelled(pl.Series(spellings, dtype=pl.String), self.name)
         format_ = infer_format(texts, decimal=self.decimal)
         if not isinstance(format_, NumberFormat):
             return None

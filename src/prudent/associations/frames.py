@@ -7,9 +7,16 @@ import numpy as np
 from prudent.associations.baskets import Baskets, named
 from prudent.associations.columns import Column, find_column, names_in, require_column
 from prudent.associations.hints import Hints
-from prudent.associations.listed_form import are_places, find_lists, from_places
+from prudent.associations.listed_form import (
+    are_places,
+    check_cells_are_items,
+    find_lists,
+    from_places,
+    with_cells_split,
+)
 from prudent.associations.lists import as_lists, from_lists
-from prudent.associations.long_form import find_roles, from_long
+from prudent.associations.long_form import find_roles, from_long, named_as_items
+from prudent.associations.returns import column_of_returns
 from prudent.associations.wide_form import from_wide, is_one_hot
 from prudent.core.errors import InputError
 from prudent.tables.series import library_of
@@ -46,17 +53,26 @@ def _from_named_items(
     if hints.layout == "lines" or (hints.leave_layout_open and not is_file and are_places(columns)):
         return from_places(columns)
     roles = find_roles(columns, basket, item, hints.mean_table)
-    return None if roles is None else from_long(columns, roles)
+    if roles is None:
+        return None
+    baskets = from_long(columns, roles)
+    if item and hints.separator:
+        return with_cells_split(baskets, hints.separator)
+    if hints.layout is None:
+        check_cells_are_items(roles.item)
+    return baskets
 
 
 def needed_columns(start: Table, hints: Hints) -> list[str]:
     """The columns worth holding, going by a table's start. In long form, most are not."""
     columns = _columns_of(start, hints)
-    has_item = hints.item is not None or any(column.role in ("item", "item code") for column in columns)
+    has_item = hints.item is not None or named_as_items(columns)
     has_key = hints.basket or any(column.role == "basket" and column.repeats for column in columns)
     if not (has_item and has_key and hints.layout in (None, "long")) or is_one_hot(columns):
         return names_in(columns)
-    asked = [find_column(columns, name) for name in (*hints.basket, hints.item, *hints.ignore)]
+    ignored = [find_column(columns, name) for name in hints.ignore]
+    asked = [find_column(columns, name) for name in (*hints.basket, hints.item)]
+    asked += [*ignored, column_of_returns([column for column in columns if column not in ignored])]
     return names_in(column for column in columns if column.role or column.kind == "date" or column in asked)
 
 

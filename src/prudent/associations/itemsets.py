@@ -110,7 +110,10 @@ def _as_frame(baskets: Baskets, found: Itemsets, n_threads: int) -> pl.DataFrame
 
 def name_series(names: list[Item], baskets: Baskets) -> pl.Series:
     are_numbers = bool(baskets.items) and isinstance(baskets.items[0], int)
-    return pl.Series(names, dtype=pl.Int64 if are_numbers else pl.String)
+    try:
+        return pl.Series(names, dtype=pl.Int64 if are_numbers else pl.String)
+    except UnicodeEncodeError as error:
+        raise InputError(f"The item {error.object!r} is not valid text. Decode it properly first.") from None
 
 
 def list_column(members: Array, names: pl.Series) -> pl.Series:

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 
 from prudent.associations.baskets import Baskets
 from prudent.associations.columns import Column, names_in, rows_of, with_role
 from prudent.associations.headings import are_numbered
 from prudent.associations.lines import find_separator, items_in, separated_by
 from prudent.associations.lists import from_lists
-from prudent.associations.shape import is_table
+from prudent.associations.shape import is_table, layout_option, unclear
+from prudent.core.findings import Finding
 
 
 def find_lists(columns: Sequence[Column], item: Column | None, separator: str | None) -> Baskets | None:
@@ -29,6 +32,25 @@ def find_lists(columns: Sequence[Column], item: Column | None, separator: str | 
     lists = [items_in(text, mark) for text in column.coded.texts()] + [[]]
     how = f"a basket in each cell of {column.name!r}, {separated_by(mark)}"
     return from_lists([lists[code] for code in column.coded.codes.tolist()]).read_as("lines", how)
+
+
+def with_cells_split(baskets: Baskets, mark: str) -> Baskets:
+    """For a long table in which a basket has several rows, and a row several items."""
+    parts = {cell: items_in(str(cell), mark) for cell in baskets.items}
+    split = from_lists([[part for cell in basket for part in parts[cell]] for basket in baskets])
+    note = Finding("split_cells", None, f"Took each cell for a list, {separated_by(mark)}.")
+    return replace(split, layout=baskets.layout, findings=(*baskets.findings, note))
+
+
+def check_cells_are_items(column: Column) -> None:
+    """Names may hold commas. But lists of every length, made of a few names, are probably not names."""
+    cells = column.start.texts()
+    mark = find_separator("\n".join(cells).replace('"', ""))
+    lists = [items_in(cell, mark) for cell in cells]
+    if mark != " " and len(set(map(len, lists))) > 2 and len(set(chain.from_iterable(lists))) < len(cells):
+        doubt = f"a cell of {column.name!r} may be one item or a list"
+        as_lists = f"item={column.name!r} and separator={mark!r} (--item, --separator)"
+        raise unclear(doubt, as_lists, layout_option("long"))
 
 
 def are_places(columns: Sequence[Column]) -> bool:

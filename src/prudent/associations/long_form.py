@@ -9,12 +9,13 @@ import numpy as np
 from prudent.associations.baskets import LEFT_OUT, Baskets, from_pairs, named
 from prudent.associations.columns import Column, names_in, with_role
 from prudent.associations.lists import as_items
+from prudent.associations.returns import column_of_returns, drop_unsold
 from prudent.associations.shape import layout_option, unclear
 from prudent.core.arrays import Array
 from prudent.core.findings import Finding
 from prudent.tables.distinct import number_keys
 from prudent.tables.files.cells import counted
-from prudent.tables.raw import code_objects
+from prudent.tables.raw import Coded, code_objects
 
 _MANY = 10
 _MOST_USUAL_SIZE = 100
@@ -32,7 +33,7 @@ def find_roles(
 ) -> Roles | None:
     """The columns that the user left open. None if the table does not look long, unless that `is_sure`."""
     others = [column for column in columns if column not in basket and column is not item]
-    items = [item] if item else with_role(others, "item") or with_role(others, "item code")
+    items = [item] if item else named_as_items(others)
     others = [column for column in others if column not in items]
     keys = basket or _possible_keys(others, is_sure, has_item=bool(items))
     if is_sure and not keys and len(columns) == 2:
@@ -48,9 +49,20 @@ def find_roles(
         items = [column for column in others if column.kind == "word"] or others
     is_hinted = is_sure or len(columns) == 2 or keys[0].role == "basket" or (items and items[0].role)
     if len(items) != 1 or not is_hinted:
-        doubt = f"rows that share {keys[0].name!r} may be a basket, of one of {named(names_in(items))}"
+        which = f"{'one of ' * (len(items) > 1)}{named(names_in(items)) or 'no other column'}"
+        doubt = f"rows that share {keys[0].name!r} may be a basket, of {which}"
         raise unclear(doubt, f"{_ITEM} and {_BASKET}", layout_option("categories"))
-    return Roles(basket or _completed(keys[0], columns), items[0])
+    if not basket:
+        _check_numbered_once(keys[0], [column for column in columns if column not in (*keys, *items)])
+    return Roles(basket or keys, items[0])
+
+
+def named_as_items(columns: Sequence[Column]) -> list[Column]:
+    """By their names. Beside a column of words, `Item` may only number the lines of an order."""
+    has_words = any(column.kind == "word" and column.role != "basket" for column in columns)
+    by_role = with_role(columns, "item"), with_role(columns, "item code")
+    names, codes = ([one for one in found if not (has_words and one.counts_lines)] for found in by_role)
+    return names or codes
 
 
 def _possible_keys(columns: Sequence[Column], is_sure: bool, has_item: bool) -> list[Column]:
@@ -82,38 +94,47 @@ def _keys_of_pair(columns: Sequence[Column], is_likely: bool) -> list[Column]:
     ]
 
 
-def _completed(key: Column, columns: Sequence[Column]) -> list[Column]:
+def _check_numbered_once(key: Column, others: Sequence[Column]) -> None:
     """Receipts may be numbered afresh each day, or in each shop. The number alone would join strangers."""
-    owners, n_baskets = _number_baskets([key])
-    if _count_runs(owners) == n_baskets:
-        return [key]
-    scopes = [
-        column for column in columns if column is not key and (column.role == "shop" or column.kind == "date")
-    ]
-    splitting = [
-        column for column in scopes if _number_baskets([key, column], by_day=True)[1] > 1.05 * n_baskets
-    ]
-    if not splitting:
-        return [key]
-    doubt = f"the same {key.name!r} comes with different {named(names_in(splitting))}"
-    both = [*names_in(splitting), key.name]
-    flags = " ".join(f"--basket {name!r}" for name in both)
-    raise unclear(doubt, f"basket={both} ({flags}) if its numbers start again", f"basket={key.name!r} if not")
+    scopes = [column for column in others if column.role == "shop" or column.kind == "date"]
+    n_runs, n_rows = _count_runs(key.coded.codes), np.count_nonzero(key.coded.codes >= 0)
+    if n_runs == key.n_distinct:  # They may have been sorted by number, which the first rows would show.
+        splitting = [one for one in scopes if _n_parts(key.start, _by_day(one, one.start)) > 1.5]
+    else:
+        splitting = [one for one in scopes if _n_parts(key.coded, _by_day(one, one.coded)) > 1.05]
+    if_not = f"basket={key.name!r} if not"
+    if splitting:
+        doubt = f"the same {key.name!r} comes with different {named(names_in(splitting))}"
+        both = [*names_in(splitting), key.name]
+        flags = " ".join(f"--basket {name!r}" for name in both)
+        raise unclear(doubt, f"basket={both} ({flags}) if its numbers start again", if_not)
+    if 1.5 * key.n_distinct < n_runs < 0.85 * n_rows and not any(one.kind == "date" for one in scopes):
+        doubt = f"the same {key.name!r} comes back in separate runs of rows"
+        raise unclear(
+            doubt, f"{_BASKET} with a day's or till's column too if its numbers start again", if_not
+        )
+
+
+def _by_day(column: Column, cells: Coded) -> Coded:
+    if column.kind != "date":
+        return cells
+    days = code_objects([_TIME_OF_DAY.sub("", text) for text in cells.texts()])
+    return Coded(cells.spread(days.codes, -1), days.distinct)
+
+
+def _n_parts(key: Coded, scope: Coded) -> float:
+    """How many baskets one number stands for, on average, if the scope tells them apart."""
+    return _number_baskets([key, scope])[1] / max(1, len(key.distinct))
 
 
 def _count_runs(owners: Array) -> int:
     return int(np.count_nonzero(np.diff(owners[owners >= 0], prepend=-1)))
 
 
-def _number_baskets(keys: Sequence[Column], by_day: bool = False) -> tuple[Array, int]:
+def _number_baskets(keys: Sequence[Coded]) -> tuple[Array, int]:
     """Each row's basket, or -1 if a key is blank, and how many baskets there are."""
-    owners, n_baskets = keys[0].coded.codes, keys[0].n_distinct
-    for key in keys[1:]:
-        codes = key.coded.codes
-        if by_day and key.kind == "date":
-            codes = key.coded.spread(
-                code_objects([_TIME_OF_DAY.sub("", text) for text in key.coded.texts()]).codes, -1
-            )
+    owners, n_baskets = keys[0].codes, len(keys[0].distinct)
+    for codes in (key.codes for key in keys[1:]):
         known = (owners >= 0) & (codes >= 0)
         numbers, first_rows = number_keys(owners[known].astype(np.int64) << 32 | codes[known])
         owners, n_baskets = np.full(len(known), -1, np.int32), len(first_rows)
@@ -122,7 +143,7 @@ def _number_baskets(keys: Sequence[Column], by_day: bool = False) -> tuple[Array
 
 
 def from_long(columns: Sequence[Column], roles: Roles) -> Baskets:
-    owners, n_baskets = _number_baskets(roles.basket)
+    owners, n_baskets = _number_baskets([key.coded for key in roles.basket])
     codes, items = as_items(roles.item.coded)
     codes, findings = codes.astype(np.int32, copy=False), []
     if (owners < 0).mean() > 0.25 and _count_runs(owners) == np.count_nonzero(owners >= 0):
@@ -133,24 +154,11 @@ def from_long(columns: Sequence[Column], roles: Roles) -> Baskets:
     if n_blank := int(np.count_nonzero(~kept)):
         message = f"Left out {counted(n_blank, 'row')} with no basket or no item."
         findings.append(Finding("blank_rows", None, message))
-    for column in with_role(columns, "quantity")[:1]:
-        if n_unsold := _drop_unsold(owners, codes, column.numbers(), kept):
-            message = f"Left out {counted(n_unsold, 'row')} where the quantity comes to 0 or less."
-            findings.append(Finding("returns", column.name, message))
+    if column := column_of_returns([one for one in columns if one not in (*roles.basket, roles.item)]):
+        findings += drop_unsold(owners, codes, column, kept)
     owners = owners[kept]
     is_used = np.bincount(owners, minlength=n_baskets) > 0
     purchases = (is_used.cumsum(dtype=np.int32) - 1)[owners], codes[kept]
     keys = " and ".join(map(repr, names_in(roles.basket)))
     how = f"rows that share {keys} are a basket, of {roles.item.name!r}"
     return from_pairs([purchases], int(is_used.sum()), items).noting(findings).read_as("long", how)
-
-
-def _drop_unsold(owners: Array, codes: Array, quantities: Array | None, kept: Array) -> int:
-    """Unmark each item that its basket holds none of, once voids and returns are taken off. Says how many."""
-    if quantities is None:
-        return 0
-    rows = np.flatnonzero(kept & np.isin(owners, owners[quantities <= 0]))
-    pairs, _ = number_keys(owners[rows].astype(np.int64) << 32 | codes[rows])
-    unsold = rows[np.bincount(pairs, np.nan_to_num(quantities[rows], nan=1.0))[pairs] < 1e-9]
-    kept[unsold] = False
-    return len(unsold)

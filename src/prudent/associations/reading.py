@@ -15,6 +15,7 @@ from prudent.associations.frames import from_list_column, from_table
 from prudent.associations.headings import role_of
 from prudent.associations.hints import Hints
 from prudent.associations.lists import as_lists, from_lists, from_matrix
+from prudent.associations.shape import SAMPLE_ROWS, is_grouped, unclear
 from prudent.core.errors import InputError, did_you_mean
 from prudent.core.findings import Finding
 from prudent.tables.files.reading import blaming
@@ -22,6 +23,7 @@ from prudent.tables.levels import LevelFinder
 from prudent.tables.sources import as_table
 
 _GRID_ROWS = 30
+_FEWEST_ORDERS = 10
 _PLACEHOLDERS = {"none", "null", "nan", "na", "n/a", "?", "-"}
 
 
@@ -65,7 +67,7 @@ def read_baskets(
 def as_baskets(source: Any) -> Baskets:
     if isinstance(source, Baskets):
         return source
-    is_plain = _are_lists(source) and not (_is_grid(source) or _are_records(source))
+    is_plain = _are_lists(source) and not _are_table_rows(source)
     return from_lists(source) if is_plain else read_baskets(source)
 
 
@@ -91,13 +93,37 @@ def _from_object(source: Any, hints: Hints) -> Baskets:
         raise InputError(f"Baskets must be a path, a frame, a matrix or lists, not {repr(source)[:40]}.")
     if n_dimensions == 1 and not hints.mean_table:
         source = as_lists(source)
-    if hints.mean_table or (hints.layout is None and (_is_grid(source) or _are_records(source))):
+    if hints.mean_table or (hints.layout is None and _are_table_rows(source)):
         return from_table(as_table(source), hints)
     return from_lists(source).read_as("lines", "each list is a basket")
 
 
 def _are_lists(source: Any) -> bool:
     return isinstance(source, list | tuple)
+
+
+def _are_table_rows(rows: Any) -> bool:
+    return _is_grid(rows) or _are_records(rows) or _are_purchases(rows)
+
+
+def _are_purchases(rows: Any) -> bool:
+    """Whether rows are (order, item), as a database gives them: of one length, and in runs by a number."""
+    sample = rows[:SAMPLE_ROWS]
+    if not all(
+        isinstance(row, list | tuple | np.ndarray) and len(row) == len(sample[0]) > 1 for row in sample
+    ):
+        return False
+    orders = [str(row[0]) for row in sample]
+    if not (is_grouped(orders) and all(order[-1:].isdigit() for order in orders)):
+        return False
+    if len({str(row[:2]) for row in sample}) < 0.75 * len(sample):  # The same baskets, again and again.
+        return False
+    if all(isinstance(row[0], int) and isinstance(row[1], str) for row in sample):
+        return True
+    if len(set(orders)) < _FEWEST_ORDERS:
+        return False
+    doubt = "each row may be a basket, or a basket's number and one item"
+    raise unclear(doubt, "read_baskets(rows, 'lines')", "read_baskets(rows, 'long')")
 
 
 def _are_records(rows: Any) -> bool:

@@ -28,8 +28,11 @@ def layout_option(layout: str) -> str:
 def is_table(sample: Sequence[Row]) -> bool:
     """Judge by a file's first rows, whose cells are trimmed, or None where blank."""
     rows = _without_titles(sample)
-    if len(rows) < 2 or len(filled_cells(rows[0])) < 2:
+    if len(rows) < 2:
         return False
+    if len(filled_cells(rows[0])) < 2:  # A basket of one item, or a title right above two unnamed columns.
+        are_pairs = all(len(filled_cells(row)) == 2 for row in rows[1:])
+        return are_pairs and len(rows) > _MANY and _is_bare_table(rows[1:])
     first, body = rows[0], [row for row in rows[1:] if row != rows[0]] or rows[1:]
     seen = Counter(cell for row in body for cell in filled_cells(row))
     names = filled_cells(first)

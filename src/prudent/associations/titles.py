@@ -16,6 +16,7 @@ from prudent.tables.files.footer import is_footer_label
 from prudent.tables.files.rows import kind_of, left_out
 
 MOST_TITLES = 5
+_RARE = 0.05
 _TITLE = re.compile(
     r"(?i)^(#( |$|#)|//|```)|\b(report|export(ed)?|generated|baskets|transactions|sales|orders)\b"
 )
@@ -74,9 +75,23 @@ def _count_titles(lines: Baskets) -> int:
             if not (has_word and are_numbered(words[1:])):
                 break
             n_titles = line + 1
-        elif words and has_word and (lines[line + 1 : line + 2] == [[]] or _is_heading(words)):
+        elif has_word and (
+            lines[line + 1 : line + 2] == [[]] or _is_heading(words) or _is_lone_phrase(lines, words)
+        ):
             n_titles = line + 1
     return n_titles
+
+
+def _is_lone_phrase(lines: Baskets, words: list[str]) -> bool:
+    """Whether a line starts as a sentence does, in a file where hardly any has only items of its own."""
+    commonest = str(lines.items[lines.counts.argmax()])
+    is_phrase = words[0][0].isupper() and (
+        commonest.islower() or len(" ".join(words).split()) > len(words) + 1
+    )
+    if not is_phrase:
+        return False
+    n_shared = np.diff(starts_of((lines.counts > 1)[lines.codes])[lines.starts])
+    return bool(np.mean((n_shared == 0) & (np.diff(lines.starts) > 0)) <= _RARE)
 
 
 def _is_heading(words: list[str]) -> bool:
@@ -96,10 +111,12 @@ def _count_footers(lines: Baskets) -> int:
 
 
 def _are_labels(lines: Baskets, firsts: Array, header: list[str]) -> bool:
-    """Whether the lines start with what a header sets apart, or with T1, T2, T3."""
+    """Whether the lines start with what a header sets apart, with dates, or with T1, T2, T3."""
     if len(header) > 2 and are_numbered(header[1:]) and not are_numbered(header):
         return True
     if len(header) > 1 and role_of(header[0]) in ("basket", "customer"):
+        return True
+    if all(kind_of(str(lines.items[code])) == "date" for code in firsts[:SAMPLE_ROWS]):
         return True
     if len(firsts) < 3 or (lines.counts[firsts] > 1).any():
         return False

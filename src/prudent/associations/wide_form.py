@@ -6,6 +6,7 @@ import numpy as np
 
 from prudent.associations.baskets import Baskets, Item, from_pairs, named
 from prudent.associations.columns import Column, names_in
+from prudent.associations.headings import is_price
 from prudent.associations.shape import ABSENT, PRESENT
 from prudent.core.arrays import Array, Floats
 from prudent.core.errors import InputError
@@ -32,7 +33,7 @@ def _are_flags(coded: Coded) -> bool:
 
 def _is_sparse(coded: Coded) -> bool:
     texts = coded.texts()
-    is_number = [text.replace(".", "", 1).replace(",", "", 1).isdecimal() for text in texts]
+    is_number = [text.removeprefix("-").replace(".", "", 1).replace(",", "", 1).isdecimal() for text in texts]
     is_none = coded.spread([text in ABSENT for text in texts], True)
     return (all(is_number) and bool(is_none.mean() >= _SPARSE)) or (len(texts) == 1 and bool(is_none.any()))
 
@@ -45,7 +46,7 @@ def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool)
     for column in columns:
         if as_flags and (held := _held(column)) is not None:
             values, names = held.view(np.int8) - 1, [column.name if has_names else column.position]
-        elif column.kind == "date" or _is_label(column):
+        elif column.kind == "date" or _is_label(column) or (as_flags and is_price(column.name)):
             skipped.append(column)
             continue
         else:
@@ -63,7 +64,7 @@ def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool)
         )
     if skipped:
         findings.append(
-            Finding("left_out", None, f"Left out as dates or labels: {named(names_in(skipped))}.")
+            Finding("left_out", None, f"Left out as dates, labels or totals: {named(names_in(skipped))}.")
         )
     items: list[Item] = [str(item) if categories else item for item in code_of]
     baskets = from_pairs(purchases, n_rows, items).noting(findings)
@@ -81,7 +82,7 @@ def _held(column: Column) -> Array | None:
         if set(texts) <= PRESENT | ABSENT or set(texts) <= {column.name.casefold()} | ABSENT:
             return column.coded.spread(np.array([text not in ABSENT for text in texts], bool), False)
     numbers = column.numbers()
-    if numbers is None or (numbers < 0).any():
+    if numbers is None or (numbers < 0).sum() > (numbers == 0).sum():  # A few are returns.
         return None
     held = numbers > 0
     are_flags = bool((numbers[held] == 1).all())
