@@ -43,13 +43,16 @@ _FEW_ITEMSETS = 10_000  # With more, mlxtend's Apriori is slower than its FP-gro
 
 
 def best_seconds(calls: dict[str, Callable[[], Any]]) -> dict[str, float]:
-    """Over alternating turns, with no garbage collection. What is far behind its like gets one turn."""
+    """Over alternating turns, with no garbage collection. What is far behind its like gets one turn.
+
+    A quick call is made twice in its turn, since whoever follows mlxtend finds the caches emptied.
+    """
     best = {name: seconds_for(call) for name, call in calls.items()}
     quickest = min((best[name] for name in PYFIM if name in best), default=0)
-    for _ in range(2 * MOST_TURNS):
+    for _ in range(MOST_TURNS):
         for name, call in calls.items():
             if name == "prudent" or best[name] < (2 * quickest if name in PYFIM else 0.1):
-                best[name] = min(best[name], seconds_for(call))
+                best[name] = min(best[name], *(seconds_for(call) for _ in range(1 + (best[name] < 0.1))))
     return best
 
 
