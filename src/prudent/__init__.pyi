@@ -1,3 +1,4 @@
+from . import plot as plot
 from . import theory as theory
 from .associations.baskets import Baskets as Baskets
 from .associations.itemsets import frequent_itemsets as frequent_itemsets

@@ -115,6 +115,7 @@ def write_missing():
         "Caveat": _of_one_small_run(),
         "Explained": prudent.AutoClassifier(recipe=_with_one_tree("TreeClassifier")),
         "Intervals": prudent.AutoRegressor(recipe=_with_one_tree("TreeRegressor")),
+        "Outlined": prudent.AutoClassifier(recipe=_with_one_tree("TreeClassifier")),
         "Words": make(prudent.LogisticClassifier),
     }
     for name, model in models.items():

@@ -9,7 +9,7 @@ from prudent.auto.classes import class_names, class_places
 from prudent.auto.evaluation import Evaluation, evaluate
 from prudent.auto.evidence import Evidence, by_name
 from prudent.auto.explanation import Explanation
-from prudent.auto.partial_dependence import dependence_on, feature_named
+from prudent.auto.partial_dependence import Dependence, dependence_on, feature_named
 from prudent.auto.verdict import verdict
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
@@ -86,13 +86,18 @@ class Accountable(Deciding):
         >>> [(value, round(rent, -1)) for value, rent in model.partial_dependence("heated").iter_rows()]
         [('false', 500.0), ('true', 650.0)]
         """
-        schema, names = self._fitted_schema(), [f"p_{name}" for name in class_names(self)] or ["prediction"]
+        return self._dependence(column, X).frame(
+            [f"p_{name}" for name in class_names(self)] or ["prediction"]
+        )
+
+    def _dependence(self, column: str, X: Any) -> Dependence:
+        schema = self._fitted_schema()
         if X is not None:
-            return dependence_on(self, column, schema.encode(X)).frame(names)
+            return dependence_on(self, column, schema.encode(X))
         kept = self.evidence_.explanation.dependences if self.evidence_.explanation else ()
         for curve in kept:
             if curve.name == column:
-                return curve.frame(names)
+                return curve
         feature_named(column, self)
         others = f" It keeps those of {', '.join(repr(curve.name) for curve in kept)}." if kept else ""
         raise InputError(f"The model keeps no curve for {column!r}, so pass some rows as X.{others}")

@@ -18,6 +18,7 @@ from prudent.core.arrays import Ints
 from prudent.core.deadline import Deadline
 from prudent.core.findings import Finding
 from prudent.learners.base import Learner
+from prudent.learners.trees.outline import is_outline
 from prudent.stats.diagnostics import Diagnostics, tabulate
 from prudent.stats.estimates import AUC, AVERAGE_PRECISION, Assessment, assess, metrics_for
 from prudent.stats.intervals import Estimate
@@ -46,6 +47,7 @@ class Evidence:
         estimates, compared = self.assessment.estimates, {metric.name for metric in metrics_for(n_classes)}
         rankings = {AUC.name, AVERAGE_PRECISION.name} if n_classes else set()
         curves = self.explanation.dependences if self.explanation else ()
+        tree = self.explanation.tree if self.explanation else None
         if self.bands:
             self.bands.check_fit(n_levels)
         return (
@@ -58,6 +60,7 @@ class Evidence:
             and (self.diagnostics is None or self.diagnostics.fits(n_classes))
             and (self.sketch is None or self.sketch.fits(len(n_levels)))
             and all(curve.fits(n_classes) for curve in curves)
+            and (tree is None or is_outline(tree.steps, n_classes))
         )
 
 

@@ -14,6 +14,7 @@ from prudent.core.arrays import Floats, Ints
 from prudent.core.deadline import Deadline, OutOfTime
 from prudent.learners.base import Learner
 from prudent.learners.training import Training
+from prudent.learners.trees.outline import Step, outline_of
 from prudent.learners.trees.rules import rules_of
 from prudent.learners.trees.single import TreeClassifier, TreeRegressor
 from prudent.stats.estimates import ERROR, RMSE, difference
@@ -36,6 +37,7 @@ class SmallTree:
         metric: "error" or "rmse".
         score: That metric, for such a tree on held-out rows.
         cost: How much worse that is than the model on the same rows.
+        steps: The same tree, to be drawn.
     """
 
     rules: tuple[str, ...]
@@ -43,6 +45,7 @@ class SmallTree:
     metric: str
     score: Estimate
     cost: Estimate
+    steps: tuple[Step, ...] = ()
 
     def __str__(self) -> str:
         return "\n".join((*self.rules, self.describe_cost()))
@@ -76,7 +79,7 @@ def small_tree(
     n_rows = affordable(deadline, _CELLS_PER_SECOND / len(indices), _FEWEST_ROWS, _MOST_ROWS)
     started = deadline.clock()
     whole = held.narrowed(_sample(np.arange(len(held.training.target)), n_rows, rng), indices)
-    rules = _rules(model, _grown(whole, deadline), whole, indices)
+    rules, steps = _described(model, _grown(whole, deadline), whole, indices)
     seconds_for_one, places, outputs = deadline.clock() - started, [], []
     for view in held.views:
         if deadline.remaining() <= seconds_for_one:
@@ -90,7 +93,8 @@ def small_tree(
     truth, metric = held.truth.take(scored), ERROR if held.truth.n_classes else RMSE
     own, models = metric.row_losses(predicted, truth), metric.row_losses(held.predictions[scored], truth)
     score = metric.estimate(predicted, truth.with_likeness_of(own))
-    return SmallTree(rules, len(whole.target), metric.name, score, difference(metric, own, models, truth))
+    cost = difference(metric, own, models, truth)
+    return SmallTree(rules, len(whole.target), metric.name, score, cost, steps)
 
 
 def _sample(rows: Ints, size: int, rng: np.random.Generator) -> Ints:
@@ -105,9 +109,9 @@ def _grown(training: Training, deadline: Deadline) -> TreeClassifier | TreeRegre
     )
 
 
-def _rules(
+def _described(
     model: Learner, tree: TreeClassifier | TreeRegressor, training: Training, indices: Sequence[int]
-) -> tuple[str, ...]:
+) -> tuple[tuple[str, ...], tuple[Step, ...]]:
     def outcome(value: Floats) -> str:
         if not training.n_classes:
             return repr(round(float(value[0]), _digits_for(training.target))).removesuffix(".0")
@@ -118,7 +122,9 @@ def _rules(
         _Rounded(**vars(schema.features[index]), digits=_digits_for(cells))
         for index, cells in zip(indices, training.values.T, strict=True)
     ]
-    return tuple(rules_of(tree.trees_, features, schema.has_blanks[list(indices)].tolist(), outcome))
+    had_blanks = schema.has_blanks[list(indices)].tolist()
+    steps = outline_of(tree.trees_, features, had_blanks, class_places(model), 2**_DEPTH)
+    return tuple(rules_of(tree.trees_, features, had_blanks, outcome)), steps
 
 
 def _digits_for(cells: Floats) -> int:

@@ -135,6 +135,7 @@ PARTS = {
     "ResidualBin": "stats.diagnostics",
     "Sketch": "stats.overlap",
     "SmallTree": "auto.small_tree",
+    "Step": "learners.trees.outline",
     "Thresholds": "stats.diagnostics",
     "Blanks": "tables.blanks",
     "BooleanFormat": "tables.text",

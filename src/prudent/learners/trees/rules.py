@@ -22,6 +22,8 @@ from prudent.learners.trees.nodes import (
 from prudent.tables.bins import BLANK
 from prudent.tables.features import Feature
 
+_MOST_ON_BRANCH = 8  # Categories.
+
 
 @dataclass(frozen=True)
 class Range:
@@ -75,6 +77,8 @@ class Levels:
 
     def answer(self, feature: Feature, had_blanks: bool) -> str:
         _, names, excluded = self._shorter_list(feature, had_blanks)
+        if len(names) > _MOST_ON_BRANCH:
+            names[_MOST_ON_BRANCH - 2 :] = [f"and {len(names) - _MOST_ON_BRANCH + 2:,} more"]
         return "all but " * excluded + ", ".join(names)
 
     def _shorter_list(self, feature: Feature, had_blanks: bool) -> tuple[frozenset[int], list[str], bool]:
@@ -112,7 +116,7 @@ def rules_of(
 
 def narrowed(tree: Trees, node: Record, known: Range | Levels | None) -> Iterator[Range | Levels]:
     """What is known of the node's feature down each branch."""
-    kind, detail = node["test"] & KIND, int(node["detail"])
+    kind, detail = int(node["test"]) & KIND, int(node["detail"])
     if kind < MASK:
         span, threshold = (
             known if isinstance(known, Range) else Range(),

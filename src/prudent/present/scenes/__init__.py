@@ -1,0 +1,1 @@
+"""Trees and nets laid out as plain shapes, which matplotlib or an SVG template has only to draw."""
