@@ -106,6 +106,16 @@ def test_batches_hold_what_the_whole_does(tmp_path, in_batches, name, encoding, 
     )
 
 
+def test_currencies_may_not_be_mixed_across_batches(tmp_path, in_batches):
+    model = prudent.TreeRegressor().fit({"price": [1.5, 2.5]}, [1, 2])
+    rows = ["item,2\n"] * 1500
+    rows[700], rows[-1] = "item,$2\n", "item,€2\n"
+    (path := tmp_path / "new.csv").write_text("name,price\n" + "".join(rows), "utf-8")
+    in_batches()
+    with pytest.raises(prudent.InputError, match="the column's currency"):
+        score(model, path)
+
+
 @pytest.mark.parametrize(
     "last", ["a,1,2,3\n", '"open,1,2\n', "item,many,2\n", "item,1,inf\n", 'item,1,"2,5"\n']
 )
@@ -186,6 +196,8 @@ def test_the_commands_take_costs_prices_and_reasons(tmp_path, monkeypatch, capsy
     scaled = pl.read_csv(io.StringIO(out))
     assert "risk_refer" not in scaled.columns
     assert scaled["risk_approve"].to_numpy() == pytest.approx(rows["risk_approve"] * X["amount"])
+    rated = "predict model.prudent past.csv --costs costs.csv --base-rate bad="
+    assert run(rated + "2%")[:2] == (0, run(rated + "0.02")[1])
     for bad in (
         "--costs other.csv",
         "--per amount",

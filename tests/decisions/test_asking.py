@@ -63,6 +63,18 @@ def test_the_value_is_within_a_tenth_of_the_exact_one_on_average(as_text):
     assert np.abs(np.subtract(found, exact)).mean(axis=1).max() < 0.02
 
 
+def test_each_rows_value_is_within_a_tenth_of_the_exact_one_on_average():
+    (X, _, cells), gaps = sample(200, 1), []
+    for model in (fit(*sample(30_000, seed)[:2]) for seed in range(6)):
+        for blank in ([0], [1], [2], [2, 0], [1, 2]):
+            rows = hide(X, [[at in blank] * 200 for at in range(3)])
+            found = model.decide(rows, prices={COLUMNS[blank[0]]: 0})["ask_value"].fill_null(0).to_numpy()
+            exact = exact_value(blank[0], cells, blank[1:])
+            gaps.append((np.abs(found - exact).mean(), exact.mean()))
+    gap, exact = np.mean(gaps, axis=0)
+    assert gap < 0.1 * exact
+
+
 def test_the_value_is_the_risk_now_less_the_risk_after_the_same_draws(model):
     row = pl.DataFrame({"a": ["p"], "b": ["q"], "c": [None]})
     draws = model.blanks_.complete(model.schema_.encode(row))[0, :, 2]
@@ -73,6 +85,14 @@ def test_the_value_is_the_risk_now_less_the_risk_after_the_same_draws(model):
     assert decided["ask_value"][0] + 0.01 == pytest.approx(
         decided["risk"][0] - model.decide(answered)["risk"].mean()
     )
+
+
+@pytest.mark.parametrize("n_flagged", [30, 70])
+def test_a_rare_answer_that_changes_the_action_has_its_value(n_flagged):
+    counts = [n_flagged, 300, 3700 - n_flagged]
+    flags, y = np.repeat(["yes", "no", "no"], counts), np.repeat(["bad", "bad", "good"], counts)
+    worth = fit({"bankrupt": flags}, y).value_of_information({"bankrupt": ["no"]})
+    assert worth["value"][0] == pytest.approx(5 * n_flagged / 4000, rel=0.1)
 
 
 def test_a_column_that_had_blanks_in_training_can_be_bought():

@@ -53,8 +53,33 @@ def test_classes_that_are_numbers_still_make_a_header(tmp_path):
     assert Costs(path).risks({0: 0.4, 1.0: 0.6}) == pytest.approx({"wait": 6, "act": 8})
 
 
-def test_a_file_for_a_quantity(tmp_path):
-    (path := tmp_path / "costs.csv").write_text("Too high,too_low\n1,4\n")
+@pytest.mark.parametrize("corner", ["actual", "True class", "Actual \\ Predicted", "outcome"])
+def test_a_first_column_headed_as_the_truth_holds_the_classes(tmp_path, corner):
+    (path := tmp_path / "costs.csv").write_text(f"{corner},good,bad,notes\ngood,0,1,\nbad,5,0,dear\n")
+    indexed = pd.DataFrame({"good": [0, 5], "bad": [1, 0]}, pd.Index(["good", "bad"], name=corner))
+    assert Costs(path) == Costs(indexed) == Costs({"good": LOANS["approve"], "bad": LOANS["decline"]})
+
+
+def test_a_table_that_seems_turned_round_is_told_so():
+    with pytest.raises(InputError, match=r"classes are 'good', 'bad'\. Swap rows and columns"):
+        Costs(pd.DataFrame(LOANS)).risks({"good": 0.5, "bad": 0.5})
+
+
+def test_a_file_that_lacks_one_of_two_classes_gets_both_sets(tmp_path):
+    (path := tmp_path / "costs.csv").write_text("action,good\napprove,0\ndecline,1\n")
+    with pytest.raises(InputError, match="for 'good', but the classes are 'good', 'bad'"):
+        Costs(path).risks({"good": 0.5, "bad": 0.5})
+
+
+def test_an_accountants_zero_and_remarks_with_digits(tmp_path):
+    text = "action,good,bad,why\napprove, $ -   ,$5,as agreed in 2024\ndecline,$1, $-  ,\n"
+    (path := tmp_path / "costs.csv").write_text(text)
+    assert Costs(path) == Costs(LOANS)
+
+
+@pytest.mark.parametrize("text", ["Too high,too_low\n1,4\n", "error,cost\nToo low,4\nToo high,1\n"])
+def test_a_file_for_a_quantity(tmp_path, text):
+    (path := tmp_path / "costs.csv").write_text(text)
     assert Costs(path) == Costs({"too_high": 1, "too_low": 4}) == Costs(too_high=1, too_low=4)
 
 
@@ -72,7 +97,10 @@ def test_other_classes_get_both_sets(classes):
         ("action,good,bad\napprove,0,5\napprove,1,0\n", "'approve' twice"),
         ("action,good,bad\napprove,0,5\n,1,0\n", "names no action"),
         ("action;good;bad\napprove;0;1,200\ndecline;1;1,300\n", "decimal"),
-        ("action,good\napprove,0\n", "too few"),
+        ("action\napprove\n", "too few"),
+        ("action,good,bad\napprove,$0,€5\ndecline,$1,€0\n", r"both \$ and €"),
+        ("too_high,too_low\n$1,£4\n", r"both \$ and £"),
+        ("actual,approve,decline\ngood,0,little\nbad,5,nothing\n", "'little' is not a number"),
     ],
 )
 def test_bad_files(tmp_path, text, message):
@@ -95,6 +123,7 @@ def test_bad_files(tmp_path, text, message):
         {"too_high": 1, "too_low": 2, "table": LOANS},
         {"base_rates": {"good": 90, "bad": 10}},
         {"utilities": True},
+        {"table": {"too_high": 1, "too_low": 4}, "too_low": 9},
     ],
 )
 def test_bad_arguments(arguments):

@@ -96,6 +96,29 @@ def test_base_rates_undo_oversampling():
         assert np.abs(model.decide(X)["risk_approve"].to_numpy() / 5 - chance).mean() < 0.015
 
 
+def test_base_rates_outlast_new_costs():
+    model = constant({"good": 5, "bad": 5}, costs=Costs(LOANS, base_rates={"bad": 0.02}))
+    dearer = LOANS | {"approve": {"good": 0, "bad": 10}}
+    assert model.decide([[0]], dearer).select("action", "risk").row(0) == ("approve", pytest.approx(0.2))
+    assert model.decide([[0]], Costs(dearer, base_rates={"bad": 0.5}))["risk_approve"][0] == pytest.approx(5)
+
+
+def test_a_new_table_may_price_referring_itself():
+    model = constant({"good": 5, "bad": 5}, costs=LOANS, reject_cost=0.1)
+    assert model.decide([[0]], LOANS | {"refer": {"good": 0.2, "bad": 0.4}})["risk"][0] == pytest.approx(0.3)
+
+
+def test_costs_from_a_path_or_a_frame_are_saved_as_they_were_read(tmp_path):
+    (path := tmp_path / "costs.csv").write_text("action,good,bad\napprove,0,5\ndecline,1,0\n")
+    models = [constant({"good": 9, "bad": 1}, costs=costs) for costs in (path, pl.read_csv(path))]
+    path.unlink()
+    for model in models:
+        prudent.save(model, tmp_path / "model.prudent")
+        loaded = prudent.load(tmp_path / "model.prudent")
+        assert loaded.costs == Costs(LOANS)
+        assert loaded.decide([[0]]).equals(model.decide([[0]]))
+
+
 def test_reasons_name_the_cells_that_matter(model):
     X = pl.DataFrame({"debt": [2.5, 0.0, -2], "job": ["clerk", "none", "clerk"], "noise": 1.0, "amount": 3})
     reasons = model.decide(X, reasons=True)["reasons"]

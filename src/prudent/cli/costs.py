@@ -41,6 +41,6 @@ def from_options(
 def _class_and_share(text: str) -> tuple[str, float]:
     label, _, share = text.rpartition("=")
     try:
-        return label, float(share)
+        return label, float(share[:-1]) / 100 if share.endswith("%") else float(share)
     except ValueError:
         raise InputError(f"Write --base-rate as CLASS=SHARE, such as fraud=0.01, not {text!r}.") from None

@@ -47,6 +47,16 @@ def draw_answers(model: Learner, values: Floats, features: Ints) -> Floats:
     return np.take_along_axis(answers, order[:, :, None], axis=1)
 
 
+def every_answer(model: Learner, values: Floats, features: Ints) -> tuple[Floats, Floats] | None:
+    """For a column with few values: each of them, shaped as draws are; and its chance for each row."""
+    hidden = values.copy()
+    hidden[:, features] = np.nan
+    if len(features) > 1 or not (few := model.blanks_.mixture.chances(hidden, features[0])):
+        return None
+    options, chances = few
+    return np.tile(options.astype(np.float64)[:, None], (len(values), 1, 1)), chances
+
+
 def thinned(answers: Floats) -> Floats:
     """Where a row has many different answers, each run of neighbours is replaced by one from its middle."""
     run, draws = N_DRAWS // _FEW, np.arange(N_DRAWS)

@@ -6,14 +6,25 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from prudent.core.arrays import Floats, Ints
+from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError, did_you_mean
-from prudent.decisions.answers import batches, draw_answers, features_by_column, outputs_given, thinned
+from prudent.decisions.answers import (
+    batches,
+    draw_answers,
+    every_answer,
+    features_by_column,
+    outputs_given,
+    thinned,
+)
 from prudent.decisions.appraisal import Policy
+from prudent.decisions.classes import ClassPolicy
 from prudent.learners.base import Learner
 from prudent.stats.cost_files import read_prices
+from prudent.tables.mixture import N_DRAWS
 from prudent.tables.names import find_columns
 from prudent.tables.raw import Coded
+
+_RARE = 2 / N_DRAWS
 
 
 class Market:
@@ -62,13 +73,29 @@ class Market:
         return frame.sort("net_value", descending=True, maintain_order=True)
 
     def _worth(self, features: Ints, values: Floats, outputs: Floats | None, amounts: Floats) -> Floats:
-        if not len(values):
-            return np.zeros(0)
+        """Draws would miss a rare answer, which may be the one to change the action. Then all are tried."""
+        worth, has_rare = np.zeros(len(values)), np.zeros(len(values), bool)
+
+        def appraise(rows: Array, answered: Floats) -> None:
+            present = None if outputs is None else outputs[rows]
+            worth[rows] = self._policy.worth(answered, present, amounts[rows])
+
+        is_listable = len(values) and isinstance(self._policy, ClassPolicy)
+        if is_listable and (few := every_answer(self._model, values, features)):
+            answers, chances = few
+            if (has_rare := chances.min(axis=1) < _RARE).any():
+                answered = outputs_given(self._model, values[has_rare], features, answers[has_rare])
+                appraise(has_rare, answered * chances[has_rare, :, None])
+        if not has_rare.all():
+            appraise(~has_rare, self._outputs_by_draw(features, values[~has_rare]))
+        return worth
+
+    def _outputs_by_draw(self, features: Ints, values: Floats) -> Floats:
         answers = draw_answers(self._model, values, features)
         # With other blanks, each answer needs an average of its own over those. Fewer answers must do.
         has_more = np.delete(np.isnan(values) & self._model.blanks_.fillable, features, axis=1).any(axis=1)
         answers[has_more] = thinned(answers[has_more])
-        return self._policy.worth(outputs_given(self._model, values, features, answers), outputs, amounts)
+        return outputs_given(self._model, values, features, answers)
 
     def _column_called(self, name: str) -> str:
         columns = self._model.schema_.columns

@@ -74,12 +74,14 @@ class ClassPolicy:
     def worth(self, answered: Floats, probabilities: Floats | None, amounts: Floats) -> Floats:
         """The least risk now, less the least risk to expect once an answer is known.
 
-        `answered` is rows by equally likely answers by classes. From it comes the chance of each answer
-        given the class, and so a joint distribution whose margin is exactly the present `probabilities`.
-        Both terms are sums over that one table, so their difference can't be negative.
+        `answered` is rows by answers by classes, in proportion to the chance of both. From it comes the
+        chance of each answer given the class, and so a joint distribution whose margin is exactly the
+        present `probabilities`. Both terms are sums over that table, so their difference can't be negative.
         """
         answered = np.maximum(answered, np.finfo(float).tiny)
-        present = self._believed(answered.mean(axis=1) if probabilities is None else probabilities)
+        if probabilities is None:
+            probabilities = answered.sum(axis=1) / answered.sum(axis=(1, 2))[:, None]
+        present = self._believed(probabilities)
         return self._saving(present[:, None, :] * (answered / answered.sum(axis=1, keepdims=True)), amounts)
 
     def support(self, probabilities: Floats, otherwise: Floats, amounts: Floats) -> Floats:

@@ -15,7 +15,7 @@ from prudent.decisions.quantities import Errors, QuantityPolicy
 from prudent.learners.base import Learner
 from prudent.learners.training import Training
 from prudent.stats.cost_files import numbers_in
-from prudent.stats.costs import Costs, as_costs
+from prudent.stats.costs import Costs, as_costs, has_referral
 from prudent.stats.estimates import Truth
 from prudent.tables.columns import NumberColumn
 from prudent.tables.names import find_columns
@@ -71,10 +71,15 @@ class Grounds:
         return dataclasses.replace(grounds, appraisal=appraisal)
 
     def policy(self, model: Learner, costs: Any = None, reject_cost: float | None = None) -> Policy:
-        """By new `costs` and a new `reject_cost`. Each that is not given stays as it was fitted."""
+        """By new `costs` and a new `reject_cost`. Each that is not given stays as it was fitted.
+
+        So do the base rates, which describe the training rows and are no less true of them for new costs.
+        """
         chosen = as_costs(self.costs if costs is None else costs, reject_cost)
-        if reject_cost is None and chosen.reject_cost is None:
+        if reject_cost is None and chosen.reject_cost is None and not has_referral(chosen.table or ()):
             chosen = as_costs(chosen, self.costs.reject_cost)
+        if chosen.base_rates is None and self.costs.base_rates:
+            chosen = Costs(**chosen.given(), base_rates=self.costs.base_rates)
         if model._task == "regression":
             return QuantityPolicy(chosen, self.errors)
         return ClassPolicy(chosen, model.classes_.tolist(), self.class_shares)

@@ -1,13 +1,16 @@
 """Tables of costs and of prices, from dictionaries, frames and files."""
 
+import dataclasses
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from prudent.core.errors import InputError
 from prudent.tables.columns import NumberColumn
@@ -19,11 +22,18 @@ from prudent.tables.raw import Numbers, text_of
 from prudent.tables.series import library_of
 from prudent.tables.sources import Table, as_table
 from prudent.tables.text import NumberFormat
+from prudent.tables.text.numbers import currencies_in
 
 SIDES = ("too_high", "too_low")
 _LARGEST = 1e100  # So that sums of squares stay finite.
 _COST_LAYOUT = "Give a row for each action and a column for each class, as in: action,good,bad"
 _PRICE_LAYOUT = "Give a row for each column that can be bought, under the header: column,price"
+_HEADS_CLASSES = re.compile(
+    r"((actual|true|truth|real|observed)(_class|_outcome|_label)?|class|outcome|label|y_true)(_?[\\/].*)?"
+)
+_REMARKS = ("note", "notes", "comment", "comments", "remarks", "description")
+_ACCOUNTANTS_ZERO = r"^(\p{Sc}\s*-|-\s*\p{Sc})$"
+_PROSE = re.compile(r"\D*|.*[^\W\d]{2}.* .*[^\W\d]{2}.*")  # No digit, or several words.
 
 
 def read_costs(source: Any, decimal: str | None = None) -> dict[Any, Any]:
@@ -70,6 +80,8 @@ def numbers_in(table: Table, position: int, name: str) -> Any:
 def _table_of(source: Any, role: str, decimal: str | None) -> Table:
     if isinstance(source, str | os.PathLike):
         cells = read_cells(source)
+        zeros = pl.col(pl.String).str.replace(_ACCOUNTANTS_ZERO, "0")
+        cells = dataclasses.replace(cells, frame=cells.frame.with_columns(zeros))
         source = _with_header(cells) if role == "costs" else cells
     elif library_of(source) == "numpy":
         raise InputError(f"{role} must be a dict, a frame or a path, not a {type(source).__name__}.")
@@ -100,19 +112,39 @@ def _cost_rows(table: Table) -> dict[Any, Any]:
     names = table.names or ()
     keys = [_key(name) for name in names]
     if sorted(keys) == sorted(SIDES) and table.n_rows == 1:
+        _require_one_currency(table, range(len(keys)))
         return {key: numbers_in(table, position, key)[0] for position, key in enumerate(keys)}
-    if len(names) < 3 or table.n_rows == 0:
+    if len(names) < 2 or table.n_rows == 0:
         raise InputError(f"The costs have too few rows or columns. {_COST_LAYOUT}")
     labelled = keys.index("action") if "action" in keys else 0
-    actions = _labels(table, labelled, "action")
-    priced = [at for at in range(len(names)) if at != labelled and not _is_remarks(table, at)]
+    has_row_per_class = bool(_HEADS_CLASSES.fullmatch(keys[labelled]))
+    labels = _labels(table, labelled, "class" if has_row_per_class else "action")
+    # A class taken for remarks will be missed, and named. An action would be lost without a word.
+    is_remarks = [
+        key in _REMARKS if has_row_per_class else _is_prose(table, at) for at, key in enumerate(keys)
+    ]
+    priced = [at for at in range(len(names)) if at != labelled and not is_remarks[at]]
     columns = {names[at]: numbers_in(table, at, names[at]) for at in priced}
-    return {action: {name: columns[name][row] for name in columns} for row, action in enumerate(actions)}
+    _require_one_currency(table, priced)
+    if len(priced) == 1 and sorted(map(_key, labels)) == sorted(SIDES):
+        return dict(zip(map(_key, labels), columns[names[priced[0]]], strict=True))
+    if has_row_per_class:
+        return {action: dict(zip(labels, costs, strict=True)) for action, costs in columns.items()}
+    return {action: {name: columns[name][row] for name in columns} for row, action in enumerate(labels)}
 
 
-def _is_remarks(table: Table, position: int) -> bool:
-    """A column with no digit in it. If it was meant for a class, that class will be missed, and named."""
-    return not any(map(str.isdigit, "".join(table.column(position).coded().texts())))
+def _require_one_currency(table: Table, positions: Iterable[int]) -> None:
+    texts = pl.Series([text for at in positions for text in _texts(table, at)], dtype=pl.String)
+    if len(currencies := currencies_in(texts).drop_nulls().unique(maintain_order=True)) > 1:
+        raise InputError(f"The costs are in both {currencies[0]} and {currencies[1]}. Convert them to one.")
+
+
+def _is_prose(table: Table, position: int) -> bool:
+    return all(map(_PROSE.fullmatch, _texts(table, position)))
+
+
+def _texts(table: Table, position: int) -> list[str]:
+    return table.column(position).coded().texts()
 
 
 def _price_rows(table: Table) -> dict[Any, Any]:

@@ -16,6 +16,8 @@ from prudent.tables.raw import text_of
 REFER = "refer"
 _ROUNDING = 1e-3  # Shares that were typed may miss 1 by this much.
 _MOST_LISTED = 30
+_NAME_EACH = "Name each class once."
+_TURN_IT = "Swap rows and columns, or head the first column 'action' or 'actual', for what it holds."
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -31,7 +33,8 @@ class Costs:
 
     Args:
         table: `{action: {class: cost}}`, or a frame or file with a row for each action and a column for
-            each class. Without it, the actions are the classes, and every mistake costs 1.
+            each class; or the other way round, if its first column is headed "actual" or "class".
+            Without it, the actions are the classes, and every mistake costs 1.
         utilities: The table holds gains. Each is taken as a negative cost.
         reject_cost: Adds the action "refer", which costs this whatever the class and whatever `per` is.
         per: The column that each row's costs are multiplied by.
@@ -64,6 +67,8 @@ class Costs:
     ) -> None:
         table = None if table is None else read_costs(table, decimal)
         if table is not None and set(table) == set(SIDES) and not isinstance(table["too_high"], dict):
+            if too_high is not None or too_low is not None:
+                raise InputError("too_high and too_low are given both in the table and by name. Keep one.")
             table, too_high, too_low = None, table["too_high"], table["too_low"]
         vars(self).update(
             table=table,
@@ -99,8 +104,8 @@ class Costs:
             actions, losses = list(classes), 1 - np.eye(len(classes))
         else:
             actions = list(self.table)
-            losses = np.array([_in_order(row, classes, action) for action, row in self.table.items()])
-        if self.reject_cost is not None and REFER in (text_of(action).casefold() for action in actions):
+            losses = np.array([_in_order(self.table, action, classes) for action in actions])
+        if self.reject_cost is not None and has_referral(actions):
             raise InputError(f"A reject cost adds the action {REFER!r}, which is there already. Rename it.")
         return actions, 0.0 - losses if self.utilities else losses
 
@@ -146,6 +151,10 @@ def as_costs(costs: Any, reject_cost: float | None = None) -> Costs:
     return costs if reject_cost is None else Costs(**costs.given() | {"reject_cost": reject_cost})
 
 
+def has_referral(actions: Iterable[Any]) -> bool:
+    return REFER in (text_of(action).casefold() for action in actions)
+
+
 def _reject_cost(cost: Any) -> float | None:
     if cost is None or (isinstance(cost, float) and cost == math.inf):
         return None
@@ -163,10 +172,12 @@ def _base_rates(given: Any) -> dict[Any, float]:
     return rates
 
 
-def _in_order(row: dict[Any, float], classes: Sequence[Any], action: Any) -> Floats:
-    places = _places(row, classes)
-    if sorted(places) != [*range(len(classes))]:
-        raise _mismatch(f"The costs of {text_of(action)!r}", row, classes)
+def _in_order(table: dict[Any, dict[Any, float]], action: Any, classes: Sequence[Any]) -> Floats:
+    row, each_once = table[action], [*range(len(classes))]
+    if sorted(places := _places(row, classes)) != each_once:
+        is_turned = max(places) < 0 and sorted(_places(table, classes)) == each_once
+        fix = _TURN_IT if is_turned else _NAME_EACH
+        raise _mismatch(f"The costs of {text_of(action)!r}", row, classes, fix)
     return np.array(list(row.values()))[np.argsort(places)]
 
 
@@ -176,10 +187,10 @@ def _places(labels: Iterable[Any], classes: Sequence[Any]) -> list[int]:
     return [find(text_of(label)) for label in labels]
 
 
-def _mismatch(subject: str, labels: Iterable[Any], classes: Sequence[Any]) -> InputError:
-    return InputError(
-        f"{subject} are for {_listed(labels)}, but the classes are {_listed(classes)}. Name each class once."
-    )
+def _mismatch(
+    subject: str, labels: Iterable[Any], classes: Sequence[Any], fix: str = _NAME_EACH
+) -> InputError:
+    return InputError(f"{subject} are for {_listed(labels)}, but the classes are {_listed(classes)}. {fix}")
 
 
 def _listed(labels: Iterable[Any]) -> str:

@@ -12,6 +12,7 @@ from prudent.core.arrays import Array
 from prudent.core.errors import InputError
 from prudent.learners.base import Learner
 from prudent.learners.parameters import check_parameters
+from prudent.stats.costs import Costs
 from prudent.store.archive import ARRAY_KINDS
 from prudent.store.catalog import class_named
 from prudent.store.contents import check_types, field_types, fitted_attributes, fitted_types
@@ -67,7 +68,7 @@ class Encoder:
             raise _no_place_for(f"{where}.{min(unknown)}", "an attribute that is not in the catalog")
         encoded = {
             "learner": type(learner).__name__,
-            "parameters": self._named(learner.get_params(deep=False), where),
+            "parameters": self._named(_parameters(learner), where),
             "fitted": self._named(fitted, where),
         }
         # What `load` would refuse is better refused now, while the model is at hand.
@@ -80,6 +81,15 @@ class Encoder:
         fields = self._named({name: getattr(part, name) for name in types}, where)
         check_types(part, types)
         return {"part": type(part).__name__, "fields": fields}
+
+
+def _parameters(learner: Learner) -> dict[str, Any]:
+    """Costs that came from a path or a frame are saved as they were read. The file may since have changed."""
+    parameters: dict[str, Any] = learner.get_params(deep=False)
+    if not isinstance(source := parameters.get("costs"), Costs | dict | str | None):
+        grounds = getattr(learner, "grounds_", None)
+        parameters["costs"] = Costs(source) if grounds is None else grounds.costs
+    return parameters
 
 
 def _simple(value: Any, where: str) -> Any:

@@ -33,17 +33,15 @@ def _for_polars(column: Coded | Floats) -> pl.Series:
     """Looking for blanks and gathering both wait for polars' threads, so they are done only if need be."""
     if not isinstance(column, Coded):
         is_blank = np.isnan(column)
-        return (
-            pl.Series(dtype=pl.Float64).clear(len(column))
-            if is_blank.all()
-            else pl.Series(column, nan_to_null=bool(is_blank.any()))
-        )
+        if is_blank.all():
+            return pl.Series([None], dtype=pl.Float64).new_from_index(0, len(column))
+        return pl.Series(column, nan_to_null=bool(is_blank.any()))
     labels = pl.Series([*_of_one_type(column.distinct), None], dtype=None if column.distinct else pl.String)
     if not column.distinct:
-        return labels.clear(len(column.codes))
+        return labels.new_from_index(0, len(column.codes))
     if len(column.codes) <= SHORT and len(labels) <= SHORT:
         return pl.Series([*map(labels.to_list().__getitem__, column.codes.tolist())], dtype=labels.dtype)
-    return labels.gather(column.codes)
+    return labels[column.codes]
 
 
 def _for_pandas(pandas: Any, column: Coded | Floats) -> Any:

@@ -63,9 +63,7 @@ class Mixture:
     def draw(self, values: Floats, hidden: Array) -> Floats:
         """Rows by draws by features: `values` with the `hidden` cells, which must be blank, filled in."""
         is_number = self.n_levels == 0
-        log_odds, factor_means, factor_spread = self._weigh_numbers(values[:, is_number])
-        log_odds += self._weigh_categories(values[:, ~is_number]) + np.log(self.shares)
-        group_chances = softmax(log_odds, axis=1)
+        group_chances, factor_means, factor_spread = self._posterior(values)
         thresholds = group_chances.cumsum(axis=1)[:, None, :-1]
         groups = (thresholds < self._chance.group[:, None]).sum(axis=2)
         each_row = np.arange(len(values))[:, None]
@@ -87,6 +85,14 @@ class Mixture:
                 chances = (group_chances[rows, :, None] * up_to).sum(axis=1)
                 completions[rows, :, feature] = _balance(completions[rows, :, feature], options, chances)
         return completions
+
+    def chances(self, values: Floats, feature: int) -> tuple[Array, Floats] | None:
+        """A blank feature's values, if they are few; and, rows by values, the chance of each."""
+        group_chances, factor_means, factor_spread = self._posterior(values)
+        if not (few := self._few_values(feature, factor_means, factor_spread)):
+            return None
+        options, up_to = few
+        return options, np.diff((group_chances[:, :, None] * up_to).sum(axis=1), prepend=0).clip(min=0)
 
     def validate(self) -> None:
         n_groups, n_numbers = self.shares.size, np.count_nonzero(self.n_levels == 0)
@@ -126,6 +132,13 @@ class Mixture:
         in_order = (np.diff(self.level_keys) > 0).all()
         every_feature = np.array_equal(np.unique(features), np.arange(len(sizes)))
         return bool(in_order and every_feature and (levels < sizes[features]).all())
+
+    def _posterior(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Given each row's known cells: each group's chance, and the factors' means and spread."""
+        is_number = self.n_levels == 0
+        log_odds, factor_means, factor_spread = self._weigh_numbers(values[:, is_number])
+        log_odds += self._weigh_categories(values[:, ~is_number]) + np.log(self.shares)
+        return softmax(log_odds, axis=1), factor_means, factor_spread
 
     def _weigh_numbers(self, numbers: Floats) -> tuple[Floats, Floats, Floats]:
         """Given each row's known numbers: each group's log likelihood, and the factors' distribution.

@@ -1,11 +1,11 @@
 """Making each batch of a file read as it would in the whole.
 
-One cell can settle how all of its column is written: 13/01/2024 has the day first, and 1,5 a decimal
-comma. So the rows that hold such cells are found first, and are read along with every batch.
+One cell can settle how all of its column is written: 13/01/2024 has the day first, 1,5 a decimal comma,
+and $5 is in dollars. So the rows that hold such cells are found first, and are read along with every batch.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import polars as pl
@@ -38,15 +38,15 @@ class Witnesses:
         self._rows: dict[int, pl.DataFrame] = {}
         start, waiting = 0, None
         for frame in batches.frames():
-            waiting = _formats(frame, schema, amounts) if waiting is None else waiting
+            waiting = list(_searches(_formats(frame, schema, amounts))) if waiting is None else waiting
             if not waiting or frame.height == batches.n_rows:
                 break
-            for position, format_ in list(waiting.items()):
+            for position, find in list(waiting):
                 cells = frame.to_series(position).alias("")
-                if (witness := format_.witness(cells)) is not None:
+                if (witness := find(cells)) is not None:
                     row = (cells == witness).arg_true()[0]
                     self._rows[start + row] = detached(frame.slice(row, 1))
-                    del waiting[position]
+                    waiting.remove((position, find))
             start += frame.height
 
     @contextmanager
@@ -62,6 +62,15 @@ class Witnesses:
                 lambda m: str(in_file[int(m[1]) - 1] + 1) if m[1] else m[0], str(error)
             )
             raise InputError(message) from None
+
+
+def _searches(
+    formats: dict[int, NumberFormat | DateFormat],
+) -> Iterator[tuple[int, Callable[[pl.Series], str | None]]]:
+    for position, format_ in formats.items():
+        yield position, format_.witness
+        if isinstance(format_, NumberFormat) and format_.currency is None:
+            yield position, format_.currency_witness
 
 
 def _formats(

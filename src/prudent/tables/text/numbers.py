@@ -81,6 +81,11 @@ class NumberFormat:
                 return str(telling[0])
         return None
 
+    def currency_witness(self, cells: pl.Series) -> str | None:
+        """A cell that shows its column's currency, if there is one."""
+        priced = spellings_of(cells.filter(cells.str.contains(_CURRENCY)), self.strays)
+        return str(priced[0]) if len(priced) else None
+
     def _mark_assumed(self, readings: pl.DataFrame, cells: pl.Series, decimal: str | None) -> str | None:
         if (self.decimal, decimal) == (",", "."):
             # A file may be taken to use points merely because commas separate its cells.
@@ -191,6 +196,11 @@ def _are_labels(integers: pl.Series, n_strays: int) -> bool:
     return _are_codes(integers) or too_long or n_strays > MOST_STRAYS or (n_strays > 0 and few_and_small)
 
 
+def currencies_in(cells: pl.Series) -> pl.Series:
+    """Each cell's currency, or null."""
+    return cells.str.extract(_CURRENCY, 0).replace(_SYMBOLS)
+
+
 def _read_both_ways(spellings: pl.Series) -> pl.DataFrame:
     """Per spelling: its currency, and under "." and "," its plain form if that is the decimal mark."""
     spelling = pl.col("spelling")
@@ -202,7 +212,7 @@ def _read_both_ways(spellings: pl.Series) -> pl.DataFrame:
         .str.replace(r"\s*%$", "e-2")  # Exact, where dividing by 100 would round twice.
     )
     both = {mark: _plain_form(pl.col("bare"), mark) for mark in _MARK_NAMES}
-    currency = spelling.str.extract(_CURRENCY, 0).replace(_SYMBOLS)
+    currency = currencies_in(spellings)
     return spellings.to_frame("spelling").with_columns(bare=bare, currency=currency).with_columns(**both)
 
 
