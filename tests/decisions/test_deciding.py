@@ -103,6 +103,17 @@ def test_base_rates_outlast_new_costs():
     assert model.decide([[0]], Costs(dearer, base_rates={"bad": 0.5}))["risk_approve"][0] == pytest.approx(5)
 
 
+def test_a_bare_table_in_place_of_gains_is_called_out():
+    model = constant({"good": 5, "bad": 5}, costs=Costs(LOANS, utilities=True, per="x0"))
+    with pytest.warns(UserWarning, match=r"^The new table .* gains \(utilities\) and per 'x0'"):
+        model.decide([[0]], LOANS)
+
+
+def test_drift_wants_the_model_first(model):
+    with pytest.raises(InputError, match="not a DataFrame"):
+        prudent.drift(loans(5, 0)[0], model)
+
+
 def test_a_new_table_may_price_referring_itself():
     model = constant({"good": 5, "bad": 5}, costs=LOANS, reject_cost=0.1)
     assert model.decide([[0]], LOANS | {"refer": {"good": 0.2, "bad": 0.4}})["risk"][0] == pytest.approx(0.3)

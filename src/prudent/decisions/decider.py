@@ -14,6 +14,7 @@ from prudent.decisions.grounds import amounts_in, grounds_of
 from prudent.decisions.quantities import QuantityPolicy
 from prudent.decisions.reasons import reasons_for
 from prudent.learners.base import Learner
+from prudent.stats.costs import Costs
 from prudent.tables.frames import Columns
 from prudent.tables.sources import Table
 from prudent.tables.watch import Watch, sample_of
@@ -43,6 +44,7 @@ class Decider:
         self.market = Market(model, self.policy, prices, decimal)
         self.watch = Watch(model.schema_, grounds.profile)
         self.model, self._reasons = model, reasons
+        self._about_costs = [] if costs is None or isinstance(costs, Costs) else _left_behind(grounds.costs)
 
     def decide(self, table: Table, n_wanted: int | None = None) -> Decided:
         """For the table's rows, or for its first `n_wanted`. The rest only show how its cells are written."""
@@ -73,7 +75,7 @@ class Decider:
 
     def findings(self) -> list[Finding]:
         """About all the rows decided so far."""
-        return self.watch.drift.findings()
+        return self._about_costs + self.watch.drift.findings()
 
     def _act(self, table: Table, values: Floats, has_blanks: bool, amounts: Floats) -> tuple[Floats, Columns]:
         model, policy = self.model, self.policy
@@ -100,3 +102,10 @@ class Decider:
         return (
             outputs_for(model, values) if has_blanks else in_public_order(model, model.predict_rows(values))
         )
+
+
+def _left_behind(fitted: Costs) -> list[Finding]:
+    """A bare table is plain costs, which may surprise someone who edited the model's own file."""
+    were = ["gains (utilities)"] * fitted.utilities + [f"per {fitted.per!r}"] * (fitted.per is not None)
+    message = f"The new table is taken as plain costs, though the model's was {' and '.join(were)}."
+    return [Finding("new_costs", None, message)] if were else []

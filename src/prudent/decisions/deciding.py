@@ -54,7 +54,8 @@ class Deciding(Learner):
         decider = Decider(self, costs, reject_cost, prices, reasons)
         columns = decider.decide(as_new_rows(X)).columns
         for finding in decider.findings():
-            warnings.warn(f"{finding.column}: {finding.message}", stacklevel=2)
+            subject = "" if finding.column is None else f"{finding.column}: "
+            warnings.warn(subject + finding.message, stacklevel=2)
         return frame_like(X, columns)
 
     def value_of_information(
@@ -96,6 +97,8 @@ def drift(model: Learner, X: Any) -> list[Finding]:
     >>> [finding.column for finding in prudent.drift(model, {"km": range(0, 200_000, 1000)})]
     ['km']
     """
+    if not isinstance(model, Learner):
+        raise InputError(f"drift takes one of prudent's models and then rows, not a {type(model).__name__}.")
     watch = Watch(model._fitted_schema(), grounds_of(model).profile)
     watch.count(model.schema_.encode(X))
     return watch.drift.findings()
