@@ -1,81 +1,127 @@
-import shlex
-from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
 import prudent
-from prudent.present.reproduce import reproduction
 
-MARKUP = "<script>alert('x')</script>"
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.text = set(), set(), ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.attributes.update(name for name, _ in attributes)
-
-    def handle_data(self, text):
-        self.text += text
-
-
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    rng = np.random.default_rng(0)
-    size = rng.normal(size=80)
-    table = {
-        MARKUP: np.arange(80),
-        "size": size,
-        "patient": rng.choice(["Ada Secret", "Bob Secret"], 80),
-        "old notes": size,
-        "<b>y": np.where(size > 0, "<img src=x>", "plain"),
-    }
-    path = tmp_path_factory.mktemp("data") / "my table.csv"
-    pl.DataFrame(table).write_csv(path)
-    return prudent.learn(path, "<b>y", budget=30, ignore="old notes", day_first=False)
+GOLDEN = Path(__file__).parents[1] / "store" / "golden"
 
 
 @pytest.fixture
-def page(model, tmp_path):
+def report(read, tmp_path):
+    def report(model):
+        prudent.report(model, tmp_path / "report.html")
+        return read(tmp_path / "report.html")
+
+    return report
+
+
+def first_screen(page):
+    return page.text.partition("What to expect on new rows")[0]
+
+
+def test_the_first_screen_answers_the_four_questions(model, report):
+    error, cost = model.estimates_["error"], model.estimates_["cost"]
+    text = first_screen(report(model))
+    assert "Is it better than guessing? Yes. " in text
+    assert f"Wrong on {error.value:.1%} of cases" in text
+    assert f"between {error.low:.1%} and {error.high:.1%}" in text
+    assert f"What will it cost? {cost.value:.3g} a case" in text
+    assert "<i>id: Left out" in text
+
+
+def test_it_has_all_the_evidence(model, report):
+    page = report(model)
+    assert page.ids >= {
+        "findings",
+        "costs",
+        "leaderboard",
+        "errors",
+        "calibration",
+        "drivers",
+        "tree",
+        "rows",
+    }
+    assert not page.lacks(
+        model.verdict_,
+        *(finding.message for finding in model.findings_),
+        *model.leaderboard_["model"],
+        prudent.TreeClassifier.restriction_bias,
+        prudent.LogisticClassifier.preference_bias,
+        f"{100 * model.diagnostics_.calibration_error():.1f} percentage points",
+        f"{model.importance_['importance'][0]:.4f}",
+        *(side for rule in model.explanation_.tree.rules for side in rule[3:].split(" then ")),
+        str(model.explanation_.diagnosis),
+        "2 categories",
+    )
+
+
+def test_it_says_which_gaps_are_real(model, report):
+    board = report(model).text.partition("Gap to the first")[2].partition("biases")[0]
+    assert board.count("real") == model.leaderboard_["is_worse"].sum() > 0
+    assert board.count("may be chance") == (~model.leaderboard_["is_worse"]).sum() - 1
+
+
+def test_it_holds_no_rows(model, loans, tmp_path):
     prudent.report(model, tmp_path / "report.html")
-    return Page(tmp_path / "report.html")
+    source = (tmp_path / "report.html").read_text("utf-8")
+    assert "secret" not in source.lower()
+    assert not any(f"{size:.6f}"[:-1] in source for size in loans[:, 0])
 
 
-def test_it_gives_the_verdict_findings_leaderboard_and_columns(model, page):
-    expected = [model.verdict_, *model.leaderboard_["model"], "2 categories", "left out: an ID"]
-    expected += [finding.message for finding in model.findings_]
-    assert [text for text in expected if text not in page.text] == []
+def test_a_saved_model_gives_the_same_report(model, report, tmp_path):
+    prudent.save(model, tmp_path / "model.prudent")
+    assert report(prudent.load(tmp_path / "model.prudent")).text == report(model).text
 
 
-def test_users_text_stays_text_and_nothing_is_fetched(page):
-    assert all(text in page.text for text in (MARKUP, "<img src=x>", "<b>y"))
-    assert not page.tags & {"script", "img", "link"}
-    assert not page.attributes & {"src", "href"}
+def test_a_regressor_has_residuals_and_no_script(regressor, report):
+    page = report(regressor)
+    assert not page.lacks(
+        f"Typically off by {regressor.estimates_['rmse'].value:,.0f}", "predicted too little"
+    )
+    assert "script" not in page.tags
 
 
-def test_it_holds_no_rows(page):
-    assert "Secret" not in page.text
+def test_noise_is_called_noise_and_is_not_explained(learn, loans, report):
+    page = report(learn(loans.select(x=pl.first(), y=pl.last().shuffle(0)), "y"))
+    assert "Is it better than guessing? No, not clearly." in page.text
+    assert not page.ids & {"drivers", "tree"}
 
 
-def test_the_command_to_reproduce_has_every_option(model):
-    assert shlex.split(reproduction(model).command) == [
-        *("prudent", "learn", "my table.csv", "--target", "<b>y", "--task", "classification"),
-        *("--ignore", "old notes", "--month-first", "--budget", "30", "--seed", "0"),
-    ]
+def test_a_leak_qualifies_the_first_answer(learn, loans, report):
+    page = report(learn(loans.with_columns(copy=pl.last() == "good"), "</title><b>y", keep="copy"))
+    assert "Yes, with a warning." in page.text
+    assert "things to check copy: " in first_screen(page)
 
 
-def test_a_regressor_fitted_on_arrays_has_a_report(tmp_path):
-    X = np.random.default_rng(0).normal(size=(40, 2))
-    prudent.report(prudent.AutoRegressor().fit(X, X.sum(axis=1)), tmp_path / "report.html")
-    assert "prudent.AutoRegressor(budget=60, random_state=0).fit(X, y)" in Page(tmp_path / "report.html").text
+def test_costs_under_which_one_action_always_wins_are_not_called_a_saving(learn, loans, report):
+    costs = {"lend": {"good": 0, "<img src=x>": 1}, "no": {"good": 2, "<img src=x>": 2}}
+    page = report(learn(loans, "</title><b>y", costs=costs))
+    assert not page.lacks("not clearly cheaper", "costs 1, and a false alarm costs 1.")
+
+
+@pytest.mark.parametrize("name", ["AutoClassifier", "AutoRegressor"])
+def test_a_model_from_the_first_release_has_a_sound_report(name, report):
+    model = prudent.load(GOLDEN / f"{name}.prudent")
+    page = report(model)
+    assert not page.lacks(model.verdict_, "An earlier release", type(model.members_[0]).preference_bias)
+    assert not page.ids & {"calibration", "drivers", "tree", "ratio"}
+    assert "None" not in page.text
+    assert ("its probabilities are no better" in page.text) == (name == "AutoClassifier")
+
+
+def test_text_that_turns_a_line_around_is_spelled_out(learn, report):
+    x = np.random.default_rng(0).normal(size=60)
+    assert "Predicting a\\u202eb" in report(learn({"x": x, "a\u202eb": x > 0}, "a\u202eb")).text
 
 
 def test_other_learners_are_refused(tmp_path):
     with pytest.raises(prudent.InputError, match="made by learn"):
         prudent.report(prudent.TreeClassifier(), tmp_path / "report.html")
+
+
+def test_a_class_called_1_is_named_with_its_column(learn, loans, report):
+    page = report(learn(loans.select(x=pl.first(), Late=(pl.last() != "good").cast(int)), "Late"))
+    assert not page.lacks("flag a case as “Late = 1”", "Probability of “Late = 1”")

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeAlias, overload
 import numpy as np
 
 from prudent.core.arrays import Array, Ints
+from prudent.core.display import Displayed
 from prudent.core.findings import Finding
 from prudent.core.kernels import kernel, unsigned
 from prudent.tables.files.cells import counted
@@ -20,7 +21,7 @@ _MOST_NAMED = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Baskets(Sequence[list[Item]]):
+class Baskets(Displayed, Sequence[list[Item]]):
     """What `read_baskets` returns: a sequence of lists of items, each item at most once in a list.
 
     `items` has the distinct items, and `counts` the number of baskets that hold each. `layout` and

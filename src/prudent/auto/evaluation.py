@@ -13,6 +13,7 @@ from prudent.auto.evidence import Evidence
 from prudent.auto.labelled import Labelled, read_labelled
 from prudent.auto.verdict import RECALL, label_of, show_estimate, show_score
 from prudent.core.arrays import Floats
+from prudent.core.display import Displayed
 from prudent.core.findings import Finding
 from prudent.decisions.answers import in_public_order
 from prudent.decisions.appraisal import Policy, appraise
@@ -37,7 +38,7 @@ _CLAIMS = {
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Displayed):
     """How a model did on labelled rows. It holds none of them.
 
     Attributes:

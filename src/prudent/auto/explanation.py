@@ -14,6 +14,7 @@ from prudent.auto.outcome import Outcome
 from prudent.auto.partial_dependence import Dependence, held_out_dependence
 from prudent.auto.small_tree import SmallTree, small_tree
 from prudent.core.deadline import Deadline, OutOfTime
+from prudent.core.display import Displayed
 from prudent.core.threads import thread_count
 from prudent.learners.base import Learner
 from prudent.selection.diagnosis import Diagnosis
@@ -27,7 +28,7 @@ _N_COLUMNS_NAMED = 5
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Explanation(Displayed):
     """Plain data. A part that time did not allow is empty or None, and is named in `skipped`."""
 
     importances: tuple[Importance, ...]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import prudent
-from prudent.cli import networks, options
+from prudent.cli import networks, options, outputs
 from prudent.cli.networks import amount, parse_given, print_columns, print_ranking, remarks
 from prudent.cli.text import printable, say
 from prudent.core.errors import InputError
@@ -28,11 +28,13 @@ def decide(
     information: Annotated[bool, Option(help="Rank the variables by their value of information.")] = True,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the best policy of an influence diagram, and what is worth finding out first."""
     if not information and (before or prices):
         raise InputError("--before and --prices are for the ranking, so they can't go with --no-information.")
+    outputs.check_report(report, None, path, prices)
     with remarks():
         diagram = prudent.read_network(path, encoding)
         if not isinstance(diagram, prudent.InfluenceDiagram):
@@ -51,6 +53,11 @@ def decide(
             print(json.dumps(_as_data(solution, ranking)))
         else:
             _print_solution(solution, ranking)
+        if report is not None:
+            from prudent.present.net_pages import report_decision
+
+            report_decision(report, path, diagram, known, solution, ranking)
+            say(f"Wrote {report}")
 
 
 def _as_data(solution: "Solution", ranking: "pl.DataFrame | None") -> dict[str, Any]:

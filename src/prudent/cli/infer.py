@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,6 +13,7 @@ from prudent.cli import networks, options, outputs
 from prudent.cli.networks import parse_given, print_columns, print_ranking, remarks
 from prudent.cli.text import say, sentence
 from prudent.core.errors import InputError
+from prudent.core.text import chance_of
 
 if TYPE_CHECKING:
     from prudent.networks.network import Network
@@ -56,6 +56,7 @@ def infer(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the probabilities of a network's variables, given what is known."""
@@ -63,7 +64,9 @@ def infer(
 
     flags = {"--given": given, "--evidence": evidence, "--cases": cases, "--out": out, "--json": as_json}
     flags |= {"--next-test": next_test, "--costs": costs, "--prices": prices, "--method": method != "exact"}
-    _check_flags({flag for flag, value in (flags | {"--sheet": sheet}).items() if value})
+    flags |= {"--sheet": sheet, "--report": report}
+    _check_flags({flag for flag, value in flags.items() if value})
+    outputs.check_report(report, out, path, evidence, costs, prices)
     with remarks():
         net = prudent.read_network(path, None if cases else encoding)
         if isinstance(net, prudent.InfluenceDiagram):
@@ -80,11 +83,23 @@ def infer(
                 next_test, known, losses, networks.read_prices(prices, decimal), among=query
             )
             print(json.dumps(ranking.to_dicts())) if as_json else print_ranking(ranking)
+            if report is not None:
+                shown = query and list(dict.fromkeys([next_test, *query]))
+                _report(report, path, net, _answer(net, known, shown, method="exact"), next_test, ranking)
         else:
             answer = _answer(
                 net, known, query, method=method, n_samples=samples, random_state=seed, n_jobs=jobs
             )
             print(json.dumps(answer)) if as_json else _print_bars(answer)
+            if report is not None:
+                _report(report, path, net, answer)
+
+
+def _report(page: Path, *contents: Any) -> None:
+    from prudent.present.net_pages import report_inference
+
+    report_inference(page, *contents)
+    say(f"Wrote {page}")
 
 
 def _check_flags(used: set[str]) -> None:
@@ -92,7 +107,7 @@ def _check_flags(used: set[str]) -> None:
     for flag, needed in needs.items():
         if flag in used and needed not in used:
             raise InputError(f"{flag} goes with {needed}. Add that, or leave it out.")
-    clashes = [("--cases", flag) for flag in ("--given", "--evidence", "--next-test", "--method")]
+    clashes = [("--cases", flag) for flag in ("--given", "--evidence", "--next-test", "--method", "--report")]
     for one, other in [*clashes, ("--next-test", "--method"), ("--out", "--json")]:
         if one in used and other in used:
             raise InputError(f"{one} can't go with {other}. Leave one out.")
@@ -164,8 +179,7 @@ def _print_bars(answer: dict[str, Any]) -> None:
             rows.append([label, state, *bars, *([f"{errors[name][state]:.2g}"] if errors else [])])
     print_columns(rows)
     if given and (log := answer.get("log_probability_of_evidence")) is not None:
-        chance = f"{math.exp(log):.4g}" if log > -700 else f"10^{log / math.log(10):.1f}"
-        print(f"\nProbability of the evidence: {chance}")
+        print(f"\nProbability of the evidence: {chance_of(log)}")
     if "converged" in answer:
         print(f"\nApproximate, by {answer['method']}: {'' if answer['converged'] else 'NOT '}converged.")
 

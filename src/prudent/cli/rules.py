@@ -60,6 +60,7 @@ def rules(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Find what goes with what in baskets.
@@ -71,6 +72,7 @@ def rules(
     from prudent.core.kernels import when_compiling
     from prudent.tables.files import to_json
 
+    outputs.check_report(report, out, baskets)
     if out is not None:
         if as_json:
             raise InputError(
@@ -101,3 +103,8 @@ def rules(
     for finding in found.findings:
         say(sentence(finding))
     say(summary(found))
+    if report is not None:
+        from prudent.present.rules_page import report_rules
+
+        report_rules(report, baskets, data, found)
+        say(f"Wrote {report}")

@@ -31,9 +31,10 @@ class Appraisal:
     def __str__(self) -> str:
         cost, single, ignoring = self.estimates().values()
         return (
-            f"Deciding by these costs should cost {_shown(cost.value)} a case (95% interval "
-            f"{_shown(cost.low)} to {_shown(cost.high)}), against {_shown(single.value)} for the best single "
-            f"action, {self.single_action!r}, and {_shown(ignoring.value)} for ignoring the costs."
+            f"Deciding by these costs should cost {show_cost(cost.value)} a case (95% interval "
+            f"{show_cost(cost.low)} to {show_cost(cost.high)}), against {show_cost(single.value)} "
+            f"for the best single action, {self.single_action!r}, and {show_cost(ignoring.value)} "
+            "for ignoring the costs."
         )
 
 
@@ -74,5 +75,5 @@ def _mean_cost(costs: Floats, replays: Replays, truth: Truth) -> Estimate:
     return Estimate(least + estimate.value, least + estimate.low, least + estimate.high)
 
 
-def _shown(cost: float) -> str:
+def show_cost(cost: float) -> str:
     return f"{cost:,.0f}" if abs(cost) >= 100 else f"{cost:.3g}"

@@ -19,6 +19,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline
+from prudent.core.display import Displayed
 from prudent.core.errors import InputError
 from prudent.core.intrinsics import bits_of, float_from
 from prudent.core.kernels import kernel, unsigned
@@ -44,7 +45,7 @@ def stage_ends(last: int, growth: float) -> list[int]:
     return sorted({math.ceil(last / growth**back) for back in range(1 + int(math.log(last, growth)))})
 
 
-class Learner(BaseEstimator, ABC):  # type: ignore[misc]
+class Learner(Displayed, BaseEstimator, ABC):  # type: ignore[misc]
     """A scikit-learn estimator that takes arrays, frames and files as they are.
 
     Attributes:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from prudent.core.arrays import Floats
+from prudent.core.display import Displayed
 
 Marginals = dict[str, dict[str, float]]
 
@@ -16,7 +17,7 @@ class Estimate(NamedTuple):
     trouble: str | None = None
 
 
-class Approximation(Marginals):
+class Approximation(Displayed, Marginals):
     """Approximate marginals: a dictionary like the exact ones, that also says how far to trust it.
 
     Attributes:

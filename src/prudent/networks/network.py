@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from prudent.core.arrays import Floats
+from prudent.core.display import Displayed
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.networks import batches, graphs
@@ -29,7 +30,7 @@ from prudent.tables.names import distinct_names
 MOST_RESULTS = 10**9  # Cells in a frame of answers or samples.
 
 
-class Network:
+class Network(Displayed):
     """Nets never change: whatever would change one returns a new one.
 
     Evidence (`given`) maps a variable to its state, to a set of states of which one holds, or to a dictionary

@@ -2,29 +2,20 @@
 
 import os
 
-import jinja2
-
 from prudent.auto.models import AutoLearner
-from prudent.auto.verdict import METRIC_LABELS, show_score
-from prudent.core.output import replacing
-from prudent.present.summary import summarize
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("prudent.present"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+from prudent.present.model_page import WORDING, model_page
+from prudent.present.rendering import write_page
 
 
 def report(model: AutoLearner, path: str | os.PathLike[str]) -> None:
     """Write a page that says how far to trust a model made by `learn`. It holds none of the rows.
 
-    Example:
-        prudent.report(prudent.learn("loans.csv", target="default"), "report.html")
+    >>> import pathlib, tempfile, prudent
+    >>> table = {"heated": [False, True] * 50, "rent": [500.0, 650.5] * 50}
+    >>> model = prudent.learn(table, "rent", keep="heated")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     prudent.report(model, f"{folder}/report.html")
+    ...     "Is it better than guessing?" in pathlib.Path(folder, "report.html").read_text("utf-8")
+    True
     """
-    template = _TEMPLATES.get_template("report.html")
-    page = template.render(vars(summarize(model)), labels=METRIC_LABELS, show=show_score)
-    with replacing(path) as file:
-        file.write(page.encode(errors="replace"))  # A file's name may not be valid Unicode.
+    write_page("report.html", path, **vars(model_page(model)), **WORDING)

@@ -10,6 +10,7 @@ from prudent.auto.verdict import METRIC_LABELS
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.decisions.appraisal import Appraisal
+from prudent.learners.base import Learner
 from prudent.present.reproduce import Reproduction, reproduction
 from prudent.present.version import VERSION
 from prudent.stats.diagnostics import Diagnostics
@@ -73,7 +74,7 @@ class Summary:
 def summarize(model: AutoLearner) -> Summary:
     if not isinstance(model, AutoLearner):
         raise InputError(f"A report needs a model made by learn, not a {type(model).__name__}.")
-    columns, assessment = _column_notes(model), model.evidence_.assessment
+    columns, assessment = column_notes(model), model.evidence_.assessment
     return Summary(
         target=getattr(model, "call_", {}).get("target"),
         task=model._task,
@@ -109,7 +110,7 @@ def _recalls(model: AutoLearner) -> dict[str, Score]:
     }
 
 
-def _column_notes(model: AutoLearner) -> list[ColumnNote]:
+def column_notes(model: Learner) -> list[ColumnNote]:
     schema = model._fitted_schema()
     with_blanks = {
         feature.column for feature, blanks in zip(schema.features, schema.has_blanks, strict=True) if blanks

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from prudent.core.arrays import Floats
+from prudent.core.display import Displayed
 from prudent.core.errors import InputError
 from prudent.learners.parameters import real, whole
 from prudent.selection.diagnosis import Diagnosis, diagnose
@@ -20,7 +21,7 @@ SIZES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LearningCurve:
+class LearningCurve(Displayed):
     """Scores by the number of rows learned from.
 
     Attributes:
@@ -39,7 +40,7 @@ class LearningCurve:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ValidationCurve:
+class ValidationCurve(Displayed):
     """Scores by the value of one parameter.
 
     Attributes:

@@ -11,6 +11,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from prudent.core.arrays import Floats
+from prudent.core.display import Displayed
 from prudent.core.errors import InputError
 from prudent.learners.linear.logistic import LogisticClassifier
 from prudent.learners.linear.regression import LinearRegressor
@@ -24,7 +25,7 @@ from prudent.selection.study import Options, Study, require
 
 
 @dataclass(frozen=True, repr=False)
-class Decomposition:
+class Decomposition(Displayed):
     """The parts of the mean squared error; for classes, of the Brier score.
 
     Attributes:

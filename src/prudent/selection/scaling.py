@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from prudent.core.arrays import Ints
+from prudent.core.display import Displayed
 from prudent.core.errors import InputError
 from prudent.selection.curves import SIZES, row_counts
 from prudent.selection.fold import Fold
@@ -32,7 +33,7 @@ class _Cost(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ScalingCurve:
+class ScalingCurve(Displayed):
     """Costs by the number of rows learned from.
 
     Attributes:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from prudent.core.arrays import Ints
+from prudent.core.display import Displayed
 from prudent.learners.parameters import one_of
 from prudent.selection.fold import Fold
 from prudent.selection.inputs import Inputs
@@ -15,7 +16,7 @@ from prudent.selection.validation import Validation, validation_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Choice:
+class Choice(Displayed):
     """What won, and how it did.
 
     Attributes:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from prudent.core.arrays import Array, Floats
+from prudent.core.display import Displayed
 from prudent.core.findings import Finding
 from prudent.selection.dataset import Dataset
 from prudent.selection.fold import Answers
@@ -26,7 +27,7 @@ from prudent.stats.intervals import Estimate, margin
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validation:
+class Validation(Displayed):
     """How a learner did on rows that it did not learn from.
 
     Attributes:
@@ -53,7 +54,7 @@ class Validation:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """Two learners' scores on the same rows.
 
     Attributes:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from prudent.core.arrays import Floats
+from prudent.core.display import Displayed
 from prudent.core.errors import InputError
 from prudent.stats.cost_files import SIDES, amount_of, read_costs
 from prudent.tables.levels import LevelFinder, tidy
@@ -21,7 +22,7 @@ _TURN_IT = "Swap rows and columns, or head the first column 'action' or 'actual'
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Costs:
+class Costs(Displayed):
     """What each action costs for each class; or, for a quantity, what each unit of error costs.
 
     >>> import prudent

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from prudent.core.arrays import Floats, read_only
+from prudent.core.display import Displayed
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.networks import graphs
@@ -31,7 +32,7 @@ from prudent.networks.ranking import ranked
 from prudent.networks.written import as_array
 
 
-class InfluenceDiagram:
+class InfluenceDiagram(Displayed):
     """Chance variables, decisions, and utilities that add up. Each `add...` returns a new diagram.
 
     >>> forecast = {"rain": {"wet": 0.8, "dry": 0.2}, "sun": {"wet": 0.2, "dry": 0.8}}

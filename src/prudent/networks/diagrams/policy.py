@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from prudent.core.arrays import Array, Floats
+from prudent.core.display import Displayed
 from prudent.networks.bayes import BayesNet
 from prudent.networks.checks import Variables
 from prudent.networks.diagrams.problem import Problem
@@ -32,7 +33,7 @@ class Rule:
         return f"{f'If {condition}, choose' if condition else 'Choose'} {self.decision} = {self.option}."
 
 
-class Policy(Mapping[str, tuple[Rule, ...]]):
+class Policy(Displayed, Mapping[str, tuple[Rule, ...]]):
     """The rules of each open decision, in order. Exactly one of them fits each situation that can occur.
 
     There can be very many, so they are worked out when asked for.
@@ -44,7 +45,7 @@ class Policy(Mapping[str, tuple[Rule, ...]]):
         self._choices = {decision: _best(factor, in_time) for decision, factor in worth.items()}
 
     def __getitem__(self, decision: str) -> tuple[Rule, ...]:
-        return tuple(self._rules(decision))
+        return tuple(self.rules_for(decision))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._choices)
@@ -53,13 +54,14 @@ class Policy(Mapping[str, tuple[Rule, ...]]):
         return len(self._choices)
 
     def sentences(self) -> Iterator[str]:
-        return (str(rule) for decision in self for rule in self._rules(decision))
+        return (str(rule) for decision in self for rule in self.rules_for(decision))
 
     def marginals(self) -> dict[str, dict[str, float]]:
         """The probability of each state and option, if the policy is followed."""
         return self._followed.marginals(self._problem.given)
 
-    def _rules(self, decision: str) -> Iterator[Rule]:
+    def rules_for(self, decision: str) -> Iterator[Rule]:
+        """One at a time, for a decision that has too many to list."""
         choice = self._choices[decision]
         chances = self._followed.joint_factor(choice.variables[:-1], self._problem.given).values
         return _rules(self._variables, choice.variables, choice.values.argmax(axis=-1), chances, {})
@@ -82,7 +84,7 @@ class Policy(Mapping[str, tuple[Rule, ...]]):
 
 
 @dataclass(frozen=True)
-class Solution:
+class Solution(Displayed):
     """`options` has the expected utility of each option of the first decision, if it can be made now."""
 
     expected_utility: float
