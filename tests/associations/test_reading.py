@@ -286,10 +286,11 @@ def test_a_return_and_a_total_in_a_one_hot_table(read):
     assert same(read(as_text([[*names, "Total"], *([*row, 9 + sum(row)] for row in rows)])), shop(WORDS))
 
 
+@pytest.mark.parametrize("unit", ["pcs", "-"])
 @pytest.mark.parametrize("form", ["quantities", "one-hot"])
-def test_a_row_of_units_is_no_basket(read, form):
+def test_a_row_of_units_is_no_basket(read, form, unit):
     names, *rows = LAYOUTS[form][1](shop(WORDS), WORDS)
-    assert same(read(as_text([names, ["pcs"] * len(names), *rows])), shop(WORDS))
+    assert same(read(as_text([names, [unit] * len(names), *rows])), shop(WORDS))
 
 
 @pytest.mark.parametrize("form", LAYOUTS)
@@ -494,6 +495,7 @@ def test_ignoring_items_and_columns(read):
         ('[["a", "b"], ["a"]]', {}, "JSON"),
         ('tea,"milk\ntea,jam\njam\nmilk,tea\n', {}, "line 1 opens a quote"),
         ("order,item\n1,tea\n", {"item": "itme"}, "Did you mean 'item'"),
+        ("order,item\n1,tea\n", {"item": "order", "basket": "order"}, "can't be both"),
         ("date,order,item\n", {}, "no baskets"),
         ("a,b\n", {"layout": "wide"}, "must be one of"),
         ("a,b\n", {"separator": "::"}, "one character"),

@@ -27,6 +27,8 @@ def from_table(table: Table, hints: Hints, is_file: bool = False) -> Baskets:
     columns = _columns_of(table, hints)
     basket = [require_column(columns, name) for name in hints.basket]
     item = None if hints.item is None else require_column(columns, hints.item)
+    if item is not None and item in basket:
+        raise InputError(f"{item.name!r} can't be both basket (--basket) and item (--item).")
     for name in list(hints.ignore):
         if (ignored := find_column(columns, name)) is not None:
             columns.remove(ignored)

@@ -1,5 +1,6 @@
 """Tables with a basket in each row: a column for each item, or categories that become `column=value`."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ from prudent.tables.raw import Coded, Numbers, text_of
 _MOST_VALUES = 10  # More numbers than this are cut into ranges.
 _N_RANGES = 4
 _SPARSE = 0.3
+_QUANTITY = re.compile(r"-?[\d.,]*\d")
 
 
 def is_one_hot(columns: Sequence[Column]) -> bool:
@@ -33,7 +35,7 @@ def _are_flags(coded: Coded) -> bool:
 
 def _is_sparse(coded: Coded) -> bool:
     texts = coded.texts()
-    is_number = [text.removeprefix("-").replace(".", "", 1).replace(",", "", 1).isdecimal() for text in texts]
+    is_number = [text in ABSENT or _QUANTITY.fullmatch(text) for text in texts]
     is_none = coded.spread([text in ABSENT for text in texts], True)
     return (all(is_number) and bool(is_none.mean() >= _SPARSE)) or (len(texts) == 1 and bool(is_none.any()))
 
@@ -43,6 +45,9 @@ def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool)
     code_of: dict[Item, int] = {}
     purchases, findings = [], []
     skipped, categories = [], []
+    first_row = int(n_rows > 2 and all(map(_starts_with_lone_dash, columns)))
+    if first_row:
+        findings.append(Finding("units", None, "Left out the row of dashes under the header."))
     for column in columns:
         if as_flags and (held := _held(column)) is not None:
             values, names = held.view(np.int8) - 1, [column.name if has_names else column.position]
@@ -54,6 +59,7 @@ def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool)
             names = [f"{column.name}={level}" for level in levels]
             categories.append(column)
             findings += notes
+        values = values[first_row:]
         rows = np.flatnonzero(values >= 0).astype(np.int32)
         codes = np.array([code_of.setdefault(name, len(code_of)) for name in names], np.int32)
         purchases.append((rows, codes.astype(np.min_scalar_type(len(code_of)))[values[rows]]))
@@ -67,12 +73,18 @@ def from_wide(columns: Sequence[Column], as_flags: bool, merges_spellings: bool)
             Finding("left_out", None, f"Left out as dates, labels or totals: {named(names_in(skipped))}.")
         )
     items: list[Item] = [str(item) if categories else item for item in code_of]
-    baskets = from_pairs(purchases, n_rows, items).noting(findings)
+    baskets = from_pairs(purchases, n_rows - first_row, items).noting(findings)
     if not as_flags:
         return baskets.read_as("categories", "a row is a basket, and each cell is the item column=value")
     rest = f", but {named(names_in(categories))} as column=value" if categories else ""
     hint = ". To make an item of each 'no' too, ask for the layout 'categories'"
     return baskets.read_as("one-hot", f"a row is a basket, and each column an item{rest}{hint}")
+
+
+def _starts_with_lone_dash(column: Column) -> bool:
+    """As in a rule under the header, or a row of units where there are none."""
+    codes, texts = column.start.codes, column.start.texts()
+    return codes[0] >= 0 and set(texts[codes[0]].strip()) == {"-"} and codes[0] not in codes[1:]
 
 
 def _held(column: Column) -> Array | None:
