@@ -3,20 +3,23 @@ import pytest
 from scipy import optimize, special
 
 from prudent.auto.adapted import Adapter
+from prudent.auto.blend import Centres
 from prudent.auto.weighing import Weigher
 from prudent.learners.training import Training
 from prudent.stats.estimates import Truth
 
 
-def truth_of(target, n_classes):
-    return Truth(target, n_classes, np.ones(len(target)), np.arange(len(target)))
+def weigher_of(predictions, target, n_classes):
+    centre, n_rows = 0.0 if n_classes else target.mean(), len(target)
+    truth = Truth(target, n_classes, np.ones(n_rows), np.arange(n_rows))
+    return Weigher(predictions, truth, Centres(centre, np.full(n_rows, centre)))
 
 
 def test_numbers_are_weighed_by_their_precision():
     rng = np.random.default_rng(0)
     target = 1e6 + 10 * rng.normal(size=20_000)
     predictions = [(target + rng.normal(0, noise, len(target)))[:, None] for noise in (1, 2, 30)]
-    weights = Weigher(predictions, truth_of(target, 0)).blend.weights
+    weights = weigher_of(predictions, target, 0).blend.weights
     assert weights == pytest.approx([0.8, 0.2, 0], abs=0.02)
 
 
@@ -32,7 +35,7 @@ def test_probabilities_are_weighed_as_a_general_optimiser_would(n_classes):
         return -special.log_softmax(scores, axis=1)[np.arange(len(target)), target].mean()
 
     best = optimize.minimize(loss, np.ones(3), bounds=[(0, None)] * 3)
-    assert loss(Weigher(predictions, truth_of(target, n_classes)).blend.weights) < 1.02 * best.fun
+    assert loss(weigher_of(predictions, target, n_classes).blend.weights) < 1.02 * best.fun
 
 
 def test_cross_fitted_weights_learn_nothing_from_noise():
@@ -40,7 +43,7 @@ def test_cross_fitted_weights_learn_nothing_from_noise():
     gains = []
     for _ in range(20):
         target = rng.normal(size=40)
-        weigher = Weigher([*rng.normal(size=(30, 40, 1))], truth_of(target, 0))
+        weigher = weigher_of([*rng.normal(size=(30, 40, 1))], target, 0)
         gains.append(target.var() - np.mean((weigher.cross_fitted(np.arange(40) % 5)[:, 0] - target) ** 2))
     assert np.mean(gains) < 0
 

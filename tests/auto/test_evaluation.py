@@ -11,7 +11,7 @@ import prudent
 from prudent.cli import main
 from prudent.stats.estimates import Truth
 from prudent.stats.exact import exact_share
-from prudent.stats.overlap import Sketch
+from prudent.stats.overlap import Sketch, _marks
 from tests.auto.quick import learn_quickly
 
 GOLDEN = Path(__file__).parents[1] / "store" / "golden"
@@ -110,6 +110,16 @@ def test_rows_that_repeat_by_nature_are_not_taken_for_training_rows(n_levels):
         rng = np.random.default_rng(seed)
         values, target = np.floor(rng.random((2, 500, 3)) ** 2 * n_levels), rng.integers(2, size=(2, 500))
         assert not Sketch.learn(values[0], target[0]).overlaps(values[1], target[1])
+
+
+def test_trying_every_plausible_row_does_not_single_out_the_training_rows():
+    ages, postcodes, answers = np.mgrid[:80, :1_000, :2].reshape(3, -1)
+    everyone = np.column_stack([ages, postcodes]).astype(float)
+    rows = np.random.default_rng(0).choice(len(answers), 200, replace=False)
+    sketch = Sketch.learn(everyone[rows], answers[rows])
+    matches = np.isin(_marks(everyone, sketch.features, answers, sketch.n_bits), sketch.marks)
+    assert matches[rows].sum() < 0.1 * matches.sum()
+    assert sketch.overlaps(everyone[rows], answers[rows])
 
 
 def test_copies_do_not_tighten_the_bound(model):

@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 import prudent
+from prudent.auto.folds import Folds
+from prudent.learners.training import Training
 from tests.auto.quick import learn_quickly
 
 
@@ -78,3 +80,60 @@ def test_copies_under_different_groups_still_share_a_fold():
     table = pl.DataFrame(rng.normal(size=(100, 4))).with_columns(y=rng.integers(2, size=100))
     error = learn_quickly(pl.concat([table] * 3).with_row_index("who"), "y", group="who").estimates_["error"]
     assert error.high - error.low > 0.2  # As wide as 100 cases make it, not 300.
+
+
+def test_a_time_that_counts_the_rows_is_still_a_feature():
+    rng = np.random.default_rng(0)
+    table = {"step": np.arange(120), "x": rng.random(120), "y": np.arange(120) / 5 + rng.normal(0, 0.3, 120)}
+    model = learn_quickly(table, "y", time="step")
+    assert "identifier" not in kinds(model)
+    assert model.predict({"step": [121], "x": [0.5]}) == pytest.approx(24.2, abs=1.5)
+
+
+def test_a_date_is_not_a_running_total_in_disguise():
+    model = learn_quickly(drifting().with_columns(y=pl.col("x").cum_sum()), "y")
+    assert "leak" not in kinds(model)
+    assert model.estimates_["rmse"].high < 5
+
+
+def test_the_mean_of_the_later_rows_does_not_reach_their_predictions():
+    rng = np.random.default_rng(0)
+    table = {"day": np.arange(200), "x": rng.random(200), "y": np.arange(200) + rng.normal(size=200)}
+    model = learn_quickly(table, "y", time="day", ignore="day")
+    assert model.estimates_["rmse"].value > 70  # Row t is about t / 2 above the mean of those before it.
+
+
+def test_a_groups_own_level_does_not_reach_its_predictions():
+    rng = np.random.default_rng(0)
+    site = np.arange(300) % 3
+    table = {"site": site, "x": rng.random(300), "y": np.array([0, 1, 10])[site] + rng.normal(0, 0.1, 300)}
+    by_the_other_sites = np.sqrt(np.mean(np.square([5.5, 4, 9.5])))
+    found = learn_quickly(table, "y", group="site").estimates_["rmse"].value
+    assert found == pytest.approx(by_the_other_sites, rel=0.02)
+
+
+def test_following_a_rising_base_rate_is_not_taken_for_ranking():
+    rng = np.random.default_rng(0)
+    day = np.arange(2_000) // 200
+    table = {"day": day, "x": rng.random(2_000), "y": rng.random(2_000) < np.maximum(0.17 * (day - 4), 0.05)}
+    auc = learn_quickly(table, "y", time="day").estimates_["auc"]
+    assert auc.low < 0.5 < auc.high < 0.65
+
+
+def test_with_two_dates_no_row_has_a_say_in_its_own_stage():
+    training = Training(np.zeros((20, 1)), np.zeros(1, np.int64), np.arange(20.0), 0)
+    *scored, _ = Folds(training, np.arange(20), np.arange(20) // 10, n_folds=5, seed=0).of(0)
+    assert [fold.learned.tolist() for fold in scored] == [[*range(10)]] * 2
+    assert sorted(np.concatenate([fold.held_out for fold in scored])) == [*range(10, 20)]
+
+
+def test_two_rows_leave_the_error_wide_open():
+    rmse = learn_quickly({"x": [0.3, 0.7], "y": [1.5, 2.5]}, "y").estimates_["rmse"]
+    assert rmse.high > 10 * rmse.low
+
+
+def test_evaluate_reads_groups_as_learn_does():
+    model, new = learn_quickly(visits(), "y", group="who"), visits(50).with_columns(pl.col("column_0") + 1)
+    retyped = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.col("who").str.to_uppercase() + " ")
+    found = model.evaluate(new.with_columns(who=retyped.otherwise("who"))).estimates["error"]
+    assert vars(found) == pytest.approx(vars(model.evaluate(new).estimates["error"]))

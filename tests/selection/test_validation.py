@@ -218,3 +218,9 @@ def test_bad_input_is_named_in_one_line(model, changes, message):
     with pytest.raises(InputError, match=message) as caught:
         cross_validate(model, **({"X": X, "y": Y} | changes))
     assert "\n" not in str(caught.value)
+
+
+def test_a_difference_in_rounding_makes_neither_learner_better():
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    pair = (prudent.LinearRegressor(alpha=alpha) for alpha in (100, 100 + 1e-9))
+    assert prudent.compare_learners(*pair, x[:, None], 5 * x + noise).better is None

@@ -29,10 +29,13 @@ _KEPT_AS_THE_LAST = "Kept, as no column is better, but {}. Don't trust the estim
 
 
 def audit(
-    schema: Schema, training: Training, keep: Collection[str]
+    schema: Schema, training: Training, keep: Collection[str], time: str | None = None
 ) -> tuple[Schema, Training, list[Finding]]:
-    """The schema and the rows without the suspect columns, other than those to `keep`."""
-    suspects = _suspects(schema, training)
+    """The schema and the rows without the suspect columns, other than those to `keep`.
+
+    The `time` may count the rows or rise with the target, but forward folds show what that is worth.
+    """
+    suspects = {column: reason for column, reason in _suspects(schema, training).items() if column != time}
     kinds = dict(zip(schema.columns, schema.kinds, strict=True))
     wordy = {
         column: dataclasses.replace(kind, labels=None)

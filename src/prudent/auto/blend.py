@@ -6,7 +6,7 @@ or less than 1 make them surer or less sure.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import special
@@ -16,6 +16,19 @@ from prudent.core.arrays import Floats
 
 class Member(Protocol):
     def predict_rows(self, values: Floats) -> Floats: ...
+
+
+class Centres(NamedTuple):
+    """Weights that sum to less than 1 pull numbers towards the mean target. For classes these are 0.
+
+    Attributes:
+        overall: The mean of all rows, for the final model.
+        by_row: For each scored row, that of the rows that its fold learned from. The mean of the scored
+            rows would tell a group its own level, and the past that of the future.
+    """
+
+    overall: float
+    by_row: Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from prudent.auto.caveats import Caveat
 from prudent.auto.naming import names_a_time, names_an_origin, names_someone
 from prudent.auto.quick import N_FOLDS, Bench, Split, codes_of, gaps
 from prudent.core.arrays import Array, Floats, Ints
+from prudent.stats.estimates import Truth
 from prudent.stats.folds import forward_folds, time_blocks
 from prudent.stats.intervals import Estimate, positive_interval, share_interval
 from prudent.tables.features import Feature
@@ -198,6 +199,7 @@ def _smooth_losses(bench: Bench, predicted: Floats) -> Floats:
 
 def _standard_error(bench: Bench, per_row: Floats, clusters: Ints) -> float:
     """Of the weighted mean, if only whole clusters are independent."""
-    weights = bench.training.relative_weights()
-    totals = np.bincount(clusters, weights * (per_row - bench.mean(per_row))) / weights.sum()
-    return math.sqrt(totals @ totals * len(totals) / max(1, len(totals) - 1))
+    training = bench.training
+    return Truth(training.target, training.n_classes, training.relative_weights(), clusters).standard_error(
+        per_row
+    )

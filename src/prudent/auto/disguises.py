@@ -50,6 +50,8 @@ def _is_the_target(cells: Floats, feature: Feature, training: Training) -> bool:
         return False  # Labels that seldom repeat can be paired with anything.
     if feature.levels is not None and not training.n_classes and names_someone(feature.name):
         return False  # Each customer has a target of their own. That calls for grouped folds.
+    if feature.unit == "date" and not training.n_classes:
+        return False  # A running total rises with the date. That calls for forward folds.
     is_label = training.n_classes > 0 or feature.levels is not None
     follows = _is_renaming if is_label else _is_rescaling
     sample = filled[:: 1 + len(filled) // _SCREENING_ROWS[-1]]  # It often saves a full sort.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from prudent.auto.adapted import Adapter, Form
+from prudent.auto.blend import Centres
 from prudent.core.arrays import Floats, Ints
 from prudent.learners.training import Training
 from prudent.stats.folds import deal_folds, forward_folds
@@ -69,6 +70,22 @@ class Folds:
     def scored_rows(self) -> Ints:
         return np.sort(self._held_out(0), kind="stable")
 
+    @cached_property
+    def scored_in(self) -> Ints:
+        """For each of the `scored_rows`, the fold of the first repeat that holds it out."""
+        sizes = [len(fold.held_out) for fold in self.of(0)]
+        return np.arange(len(sizes)).repeat(sizes)[self.order_of_held_out(0)]
+
+    @cached_property
+    def centres(self) -> Centres:
+        target, weights = self.training.target, self.training.relative_weights()
+        if self.training.n_classes:
+            return Centres(0.0, np.zeros(len(self.scored_rows)))
+        by_fold = np.array(
+            [np.average(target[fold.learned], weights=weights[fold.learned]) for fold in self.of(0)]
+        )
+        return Centres(float(np.average(target, weights=weights)), by_fold[self.scored_in])
+
     def order_of_held_out(self, repeat: int) -> Ints:
         """What puts the folds' held-out rows, joined end to end, in the order of `scored_rows`."""
         return np.argsort(self._held_out(repeat), kind="stable")
@@ -100,4 +117,9 @@ class Folds:
 
     def _forward_splits(self, times: Floats) -> list[tuple[Ints, Ints]]:
         """If rows have groups too, a group's earlier rows are known when its later ones are predicted."""
-        return [*forward_folds(times, self.n_folds), (np.arange(len(times)), np.arange(0))]
+        splits = forward_folds(times, self.n_folds)
+        if len(splits) == 1:  # A fold's stage is chosen on other folds' rows, so there must be some.
+            [(earlier, later)] = splits
+            halves = np.unique(self.groups[later], return_inverse=True)[1] % 2
+            splits = [(earlier, later[halves == half]) for half in np.unique(halves)]
+        return [*splits, (np.arange(len(times)), np.arange(0))]

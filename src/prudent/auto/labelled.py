@@ -15,8 +15,10 @@ from prudent.stats.copies import group_copies
 from prudent.stats.estimates import Truth
 from prudent.tables.labels import find_labels, typed_labels
 from prudent.tables.levels import BLANK, UNSEEN
+from prudent.tables.parsing import Origin
 from prudent.tables.sources import Table, file_remarks
 from prudent.tables.target import one_column, read_target, read_weights
+from prudent.tables.ties import number_groups
 
 _MANY_COPIES = 0.1  # Of the rows. Fewer are taken for the twins that independent rows have too.
 
@@ -65,7 +67,11 @@ def read_labelled(model: Learner, table: Table, y: Any, sample_weight: Any) -> L
         findings.append(Finding("missing_target", None, message))
     values = model._fitted_schema().encode(table)[rows]
     named = _column_as_in_training(table, call.get("group"), "group", findings)
-    groups = _copies(values, target[rows], findings) if named is None else _groups(named, rows)
+    groups = (
+        _copies(values, target[rows], findings)
+        if named is None
+        else number_groups(named.column(0), Origin(named.names[0]), rows)
+    )
     truth = Truth(
         target[rows], len(getattr(model, "classes_", ())), weights[rows] / weights[rows].max(), groups
     )
@@ -116,12 +122,6 @@ def _outcomes(model: Learner, y: Any, decimal: str | None, findings: list[Findin
         )
         findings.append(Finding("unseen_class", origin.name, message))
     return np.where(places >= 0, np.argsort(class_places(model))[places.clip(0)], -1), places != BLANK
-
-
-def _groups(column: Table, rows: Ints) -> Ints:
-    """A row with a blank is a group of its own."""
-    codes = column.column(0).coded().codes[rows]
-    return np.unique(np.where(codes < 0, -1 - np.arange(len(rows)), codes), return_inverse=True)[1]
 
 
 def _copies(values: Floats, target: Array, findings: list[Finding]) -> Ints:

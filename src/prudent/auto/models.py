@@ -127,7 +127,7 @@ class AutoLearner(Accountable):
             keep = [self.keep] if isinstance(self.keep, str) else self.keep
             training = self._prepare(roles.features, roles.target, roles.weights, keep=keep, **reading)
             structure = Structure.read(roles.group, roles.time, training, reading.get("day_first"))
-            training = self._audited(training)
+            training = self._audited(training, roles.time.names[0] if roles.time else None)
             costs = as_costs(self.costs, self.reject_cost)
             amounts = training_amounts(
                 self, roles.whole or roles.features, training, costs, reading.get("decimal")
@@ -140,14 +140,14 @@ class AutoLearner(Accountable):
                 self.evidence_ = dataclasses.replace(self.evidence_, caveats=caveats)
         return self
 
-    def _audited(self, training: Training) -> Training:
+    def _audited(self, training: Training, time: str | None) -> Training:
         _require_enough_rows(training)
         if not self.schema_.features:
             raise InputError(
                 "No column is of use: each is one date, or an ID. To use an ID, pass keep (--keep)."
             )
         keep = column_names(self.keep, self.schema_.columns, "keep")
-        self.schema_, training, findings = audit(self.schema_, training, keep)
+        self.schema_, training, findings = audit(self.schema_, training, keep, time)
         self.blanks_ = Blanks.learn(
             training.values, training.n_levels, _often_blank(training), training.weights
         )
@@ -195,7 +195,7 @@ class AutoLearner(Accountable):
         else:
             recipe = Recipe.read(self.recipe, self._task, self.store_rows)
         folds = Folds(training, structure.bonds(training), structure.times, recipe.n_folds, recipe.seed)
-        truth = structure.truth(training, folds.groups, folds.scored_rows)
+        truth = structure.truth(folds)
         with occasion.crew(folds, thread_count(self.n_jobs)) as crew:
             search = Search(folds, truth, crew, occasion.progress)
             if recipe.attempts:

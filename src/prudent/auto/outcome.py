@@ -118,9 +118,8 @@ class Outcome:
     @cached_property
     def fitted_loss(self) -> float:
         """The blend's loss on the rows that its weights were fitted to: quick, and a little flattered."""
-        return self._loss(
-            self._blend([1] * len(self.blended)).combine(each.predictions for each in self.blended)
-        )
+        weigher = self._affordable[1]
+        return self._loss(weigher.blended(weigher.blend.weights))
 
     @property
     def views(self) -> list[View]:
@@ -145,7 +144,9 @@ class Outcome:
         """The trials that compete. While the model is too big, the least useful for its size leaves."""
         competing = list(range(len(self.trials)))
         while True:
-            weigher = Weigher([self.trials[index].predictions for index in competing], self.truth)
+            weigher = Weigher(
+                [self.trials[index].predictions for index in competing], self.truth, self.folds.centres
+            )
             weights = weigher.blend.weights
             sizes = np.array([self.trials[index].n_bytes for index in competing]) * (weights > 0)
             if sizes.sum() <= MOST_BYTES or len(competing) == 1:

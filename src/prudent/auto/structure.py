@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prudent.auto.folds import Folds
 from prudent.auto.reading import Selection
 from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError
@@ -41,12 +42,14 @@ class Structure:
         copies = group_copies(training.values, training.target)
         return copies if self.groups is None else joined_groups(self.groups, copies)
 
-    def truth(self, training: Training, bonds: Ints, rows: Ints) -> Truth:
+    def truth(self, folds: Folds) -> Truth:
         """For the rows that are scored. Those close in time err alike, so they are resampled in blocks."""
+        training, bonds, rows = folds.training, folds.groups, folds.scored_rows
         units = np.unique(bonds[rows], return_inverse=True)[1] if len(rows) < len(bonds) else bonds
         if self.times is not None:
             blocks = time_blocks(self.times[rows], _TIME_BLOCKS)
             units = blocks if blocks.max() + 1 >= _FEWEST_BLOCKS or not units.any() else units
             if not units.any():
                 raise InputError("There are too few later rows to test a model on. Give more, or no time.")
-        return Truth(training.target[rows], training.n_classes, training.relative_weights()[rows], units)
+        weights, periods = training.relative_weights()[rows], None if self.times is None else folds.scored_in
+        return Truth(training.target[rows], training.n_classes, weights, units, periods=periods)

@@ -60,7 +60,7 @@ def show_estimate(metric: str, estimate: Estimate) -> str:
 def show_score(metric: str, score: float) -> str:
     """A share of rows as a percentage, and any other score with about four digits."""
     if metric in ("error", "coverage") or metric.startswith(RECALL):
-        return f"{100 * score:.2g}%" if score < 0.01 else f"{score:.1%}"
+        return f"{round(100 * score, 6):.2g}%" if score < 0.01 else f"{score:.1%}"
     if metric in ("log_loss", "auc", "average_precision"):
         return f"{score:.4f}"
     if not 1e-4 <= abs(score) < 1e12:

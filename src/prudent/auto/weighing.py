@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, optimize, special
 
-from prudent.auto.blend import Blend
+from prudent.auto.blend import Blend, Centres
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.stats.estimates import Truth, metrics_for
 
@@ -22,36 +22,41 @@ _MOST_STEPS = 20
 class Weigher:
     """Holds each candidate's scores on a sample of the rows, as an array of outputs by rows by candidates."""
 
-    def __init__(self, predictions: Sequence[Floats], truth: Truth) -> None:
-        self._predictions, self._truth = predictions, truth
+    def __init__(self, predictions: Sequence[Floats], truth: Truth, centres: Centres) -> None:
+        self._predictions, self._truth, self._centres = predictions, truth, centres
         self._rows, stands_for = _sample(predictions, truth)
         rows = self._rows
         self._counts = stands_for * truth.weights[rows] * truth.count() / truth.weights.sum()
         sample = np.stack([each[rows] for each in predictions], axis=2)
-        self._centre = 0.0 if truth.n_classes else truth.mean(truth.target)
         if truth.n_classes:
             self._scores = _leads_of_rivals(np.log(sample), truth.target[rows])
         else:
-            target = truth.target[rows] - self._centre
+            centre = centres.by_row[rows]
+            target = truth.target[rows] - centre
             squares = self._counts @ np.square(sample[:, 0] - truth.target[rows, None]) / self._counts.sum()
             noise = max(np.sqrt(squares.min()), 1e-6 * np.abs(target).max()) or 1.0
-            self._scores, self._target = (sample[None, :, 0] - self._centre) / noise, target / noise
+            self._scores, self._target = (sample[None, :, 0] - centre[:, None]) / noise, target / noise
 
     @cached_property
     def blend(self) -> Blend:
         """With a weight for each candidate."""
-        return Blend(self._pruned(self._counts, None), self._centre)
+        return Blend(self._pruned(self._counts, None), self._centres.overall)
 
     def cross_fitted(self, parts: Ints) -> Floats:
         """The blend's predictions for each part of the rows, by weights fitted to the other parts."""
         blended, start = np.empty_like(self._predictions[0]), self.blend.weights
         for part in np.unique(parts):
             rows = np.flatnonzero(parts == part)
-            weights = self._pruned(self._counts * (parts[self._rows] != part), start)
-            used = np.flatnonzero(weights)
-            blend = Blend(weights[used], self._centre)
-            blended[rows] = blend.combine([self._predictions[index][rows] for index in used.tolist()])
+            blended[rows] = self.blended(
+                self._pruned(self._counts * (parts[self._rows] != part), start), rows
+            )
         return blended
+
+    def blended(self, weights: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        used, centre = np.flatnonzero(weights), self._centres.by_row[rows, None]
+        return centre + Blend(weights[used]).combine(
+            self._predictions[at][rows] - centre for at in used.tolist()
+        )
 
     def _pruned(self, counts: Floats, start: Floats | None) -> Floats:
         n_candidates = self._scores.shape[2]

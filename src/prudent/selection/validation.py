@@ -25,6 +25,8 @@ from prudent.selection.splits import Split
 from prudent.selection.study import Options, Study
 from prudent.stats.intervals import Estimate, margin
 
+_ROUNDING = 1e-9  # Of a loss. Two ways to compute one model differ by less, but may do so steadily.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation(Displayed):
@@ -134,6 +136,6 @@ def compare_learners(first: Any, second: Any, X: Any, y: Any, **options: Unpack[
     slope = (metric.from_mean(high) - metric.from_mean(low)) / (high - low) if high > low else 1.0
     value = metric.from_mean(means[0]) - metric.from_mean(means[1])
     difference = Estimate(value, value - abs(slope) * reach, value + abs(slope) * reach)
-    better = None if abs(gap) <= reach else "first" if gap < 0 else "second"
+    better = None if abs(gap) <= max(reach, _ROUNDING * abs(means[0])) else "first" if gap < 0 else "second"
     estimates = (board.estimate(metric, losses) for losses in (of_first, of_second))
     return Comparison(metric.name, next(estimates), next(estimates), difference, better)

@@ -33,6 +33,7 @@ class Truth:
     weights: Floats
     groups: Ints
     likeness: float = 1.0  # The correlation of two losses in one group: 1 for copies, near 0 for time blocks.
+    periods: Ints | None = None  # With forward folds, the one that scored each row.
 
     def mean(self, row_losses: Floats) -> float:
         return float(np.average(row_losses, weights=self.weights))
@@ -73,7 +74,8 @@ class Truth:
 
     def take(self, rows: Ints) -> "Truth":
         groups = np.unique(self.groups[rows], return_inverse=True)[1]
-        return Truth(self.target[rows], self.n_classes, self.weights[rows], groups, self.likeness)
+        periods = None if self.periods is None else self.periods[rows]
+        return Truth(self.target[rows], self.n_classes, self.weights[rows], groups, self.likeness, periods)
 
     def thinned(self, n_rows: float, rng: np.random.Generator) -> tuple[Ints, "Truth"]:
         """About `n_rows` rows. Rare classes stay whole, and rows of the others weigh for those dropped."""
@@ -253,7 +255,8 @@ def _precision_interval(mean: float, standard_error: float, truth: Truth) -> Est
 
 
 def _mean_interval(mean: float, standard_error: float, truth: Truth) -> Estimate:
-    return positive_interval(mean, standard_error, truth.count())
+    """A few losses can be alike by chance, so the mean is known no better than to one row's part in it."""
+    return positive_interval(mean, max(standard_error, mean / len(truth.target)), truth.count())
 
 
 LOG_LOSS = Metric(
@@ -270,14 +273,18 @@ ERROR = Metric(
 )
 AUC = Metric(
     "auc",
-    row_losses=lambda predicted, truth: losses.misranking(predicted, truth.target, truth.weights),
+    row_losses=lambda predicted, truth: losses.misranking(
+        predicted, truth.target, truth.weights, truth.periods
+    ),
     guess=_class_shares,
     interval=_auc_interval,
     from_mean=lambda mean: 1 - mean,
 )
 AVERAGE_PRECISION = Metric(
     "average_precision",
-    row_losses=lambda predicted, truth: losses.imprecision(predicted, truth.target, truth.weights),
+    row_losses=lambda predicted, truth: losses.imprecision(
+        predicted, truth.target, truth.weights, truth.periods
+    ),
     guess=_class_shares,
     interval=_precision_interval,
     from_mean=lambda mean: 1 - mean,

@@ -7,9 +7,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from prudent.core.arrays import Array, Floats
+from prudent.core.arrays import Array, Floats, Ints
 
 SMALLEST_PROBABILITY = 1e-15
+_FEWEST_TO_RANK = 10
+_Parts = Callable[[Array, Array, Floats], Floats]  # From ranks, whether each row is sought, and weights.
 
 
 def mistakes(predicted: Floats, target: Array) -> Floats:
@@ -30,23 +32,44 @@ def absolute_error(predicted: Floats, target: Array) -> Floats:
     return np.asarray(np.abs(predicted[:, 0] - target))
 
 
-def misranking(predicted: Floats, target: Array, weights: Floats) -> Floats:
+def misranking(predicted: Floats, target: Array, weights: Floats, periods: Ints | None = None) -> Floats:
     """Each row's part in 1 - AUC.
 
     AUC is a mean over pairs, not rows. These are its jackknife pseudo-values, as in DeLong's
     test: their mean is 1 - AUC, and their spread gives its standard error.
     """
-    return _each_class_against_the_rest(_wrong_pairs, predicted, target, weights)
+    return _within_periods(_wrong_pairs, predicted, target, weights, periods)
 
 
-def imprecision(predicted: Floats, target: Array, weights: Floats) -> Floats:
+def imprecision(predicted: Floats, target: Array, weights: Floats, periods: Ints | None = None) -> Floats:
     """Each row's part in 1 - average precision: pseudo-values, like those of `misranking`."""
-    return _each_class_against_the_rest(_false_alarms, predicted, target, weights)
+    return _within_periods(_false_alarms, predicted, target, weights, periods)
 
 
-def _each_class_against_the_rest(
-    parts: Callable[[Array, Array, Floats], Floats], predicted: Floats, target: Array, weights: Floats
+def _within_periods(
+    parts: _Parts, predicted: Floats, target: Array, weights: Floats, periods: Ints | None
 ) -> Floats:
+    """Across periods, a model that only follows the base rate would seem to tell rows apart."""
+    if periods is None:
+        return _each_class_against_the_rest(parts, predicted, target, weights)
+    found = np.empty(len(target))
+    for rows in _rankable_spans(target, periods):
+        found[rows] = _each_class_against_the_rest(parts, predicted[rows], target[rows], weights[rows])
+    return found
+
+
+def _rankable_spans(target: Array, periods: Ints) -> list[Array]:
+    """Masks of successive periods, joined until each span has enough rows outside its commonest class."""
+    starts = [0]
+    for stop in range(1, int(periods.max()) + 1):
+        sides = target[(starts[-1] <= periods) & (periods < stop)], target[periods >= stop]
+        if all(len(side) - np.bincount(side).max(initial=0) >= _FEWEST_TO_RANK for side in sides):
+            starts.append(stop)
+    spans = np.searchsorted(starts, periods, "right")
+    return [spans == span for span in range(1, len(starts) + 1)]
+
+
+def _each_class_against_the_rest(parts: _Parts, predicted: Floats, target: Array, weights: Floats) -> Floats:
     """The mean over the classes that occur. Of two classes, only the second is the one sought."""
     sought = [1] if predicted.shape[1] == 2 else np.flatnonzero(np.bincount(target)).tolist()
     total = np.zeros(len(target))

@@ -9,12 +9,17 @@ from prudent.tables.parsing import Origin, interpret
 from prudent.tables.raw import Numbers, Raw, Times
 
 
-def read_groups(raw: Raw, origin: Origin, rows: Ints) -> Ints:
+def number_groups(raw: Raw, origin: Origin, rows: Ints) -> Ints:
     """From 0, without gaps. Spellings of one name are one group, and a row with a blank is one by itself."""
     coded = raw.take(rows).coded()
     levels = learn_levels(coded.texts(), coded.counts().tolist(), origin.name)
     codes = coded.spread(np.array(levels.of_text, np.int64), -1)
-    groups = np.unique(np.where(codes < 0, -1 - np.arange(len(rows)), codes), return_inverse=True)[1]
+    return np.unique(np.where(codes < 0, -1 - np.arange(len(rows)), codes), return_inverse=True)[1]
+
+
+def read_groups(raw: Raw, origin: Origin, rows: Ints) -> Ints:
+    """Groups to make folds of, so at least two."""
+    groups = number_groups(raw, origin, rows)
     if not groups.any():
         raise InputError(f"All rows have one {origin.name!r}, so no group is left to test a model on.")
     return groups
