@@ -106,7 +106,7 @@ def test_rows_that_repeat_by_nature_are_learned():
 
 def test_noise_teaches_nothing():
     rng = np.random.default_rng(0)
-    model = prudent.AutoClassifier().fit(rng.normal(size=(60, 2_000)), rng.integers(2, size=60))
+    model = prudent.AutoClassifier(budget=2).fit(rng.normal(size=(60, 2_000)), rng.integers(2, size=60))
     assert model.estimates_["error"].low < 0.5 < model.estimates_["error"].high
     assert model.verdict_.startswith("Nothing was learned")
 
