@@ -137,3 +137,8 @@ def test_evaluate_reads_groups_as_learn_does():
     retyped = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.col("who").str.to_uppercase() + " ")
     found = model.evaluate(new.with_columns(who=retyped.otherwise("who"))).estimates["error"]
     assert vars(found) == pytest.approx(vars(model.evaluate(new).estimates["error"]))
+
+
+def test_a_few_balanced_rows_of_noise_are_not_scored_as_always_wrong():
+    error = learn_quickly({"x": [1.0] * 8, "y": ["u", "v"] * 4}, "y").estimates_["error"]
+    assert error.value == 0.5

@@ -112,6 +112,8 @@ class Folds:
     def _dealt_splits(self, rng: np.random.Generator) -> list[tuple[Ints, Ints]]:
         training, n_folds = self.training, min(self.n_folds, int(self.groups.max()) + 1)
         strata = training.target if training.n_classes else np.zeros(len(training.target), np.int8)
+        # With more folds than any class has rows, holding a row out leaves its class outnumbered.
+        n_folds = min(n_folds, max(2, int(np.bincount(strata).max())))
         dealt = deal_folds(self.groups, strata, n_folds, rng)
         return [(np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold)) for fold in range(n_folds)]
 
