@@ -2,8 +2,9 @@
 
 Each query has new evidence, drawn from the net, on half of its leaves. pyAgrum reuses one engine, and gets
 the quicker of its two exact ones for each job. It reads unpacked files, leaves its answers in its own
-tensors and its samples in its own generator, and learns from a CSV file that is already on disk, its quickest
-route. We learn structure from a pandas frame of text, and the note gives the ratio from the file too.
+tensors and its samples in its own generator. In learning, both sides are given the same CSV file and the
+variables' states, and reading it is timed. A file is pyAgrum's quickest route; the note gives the ratio when
+both start from the same pandas frame of text.
 """
 
 import gzip
@@ -168,21 +169,22 @@ def _structure(peer: Peer, truth: prudent.BayesNet, template: Any) -> tuple[floa
         net = prudent.BayesNet.from_data(rows, arcs, prior_rows=0)
         return net.log_likelihoods(rows).sum() - net.n_parameters * math.log(len(rows)) / 2
 
-    def climb() -> list[tuple[str, str]]:
-        learner = peer.gum.BNLearner(path, template)
+    def climb(data: Any) -> list[tuple[str, str]]:
+        learner = peer.gum.BNLearner(data, template)
         learner.useGreedyHillClimbing().useScoreBIC().useNoPrior()
         return [
             (learner.nameFromId(tail), learner.nameFromId(head)) for tail, head in learner.learnDAG().arcs()
         ]
 
     frame = rows.cast(pl.String).to_pandas()
-    arcs, (their_seconds, their_arcs) = prudent.BayesNet.from_data(frame).arcs, timed(climb)
-    learn = partial(prudent.BayesNet.from_data, n_jobs=peer.n_threads)
-    seconds, from_file = (min(timed(partial(learn, data))[0] for _ in range(2)) for data in (frame, path))
+    learn = partial(prudent.BayesNet.from_data, states=truth.variables, n_jobs=peer.n_threads)
+    arcs, their_arcs = learn(path).arcs, climb(path)
+    seconds, theirs = (min(timed(partial(work, path))[0] for _ in range(2)) for work in (learn, climb))
+    from_frame = timed(partial(climb, frame))[0] / best_time(partial(learn, frame))
     scores = (
         f"BIC {bic(arcs):,.0f}; their hill climbing {bic(their_arcs):,.0f}; true arcs {bic(truth.arcs):,.0f}"
     )
-    return seconds, their_seconds, f"{scores}. From their file, {their_seconds / from_file:.1f}x"
+    return seconds, theirs, f"{scores}. From a frame, {from_frame:.1f}x"
 
 
 def _em(peer: Peer, truth: prudent.BayesNet, template: Any, n_rows: int) -> tuple[float, float, str]:

@@ -135,3 +135,12 @@ def test_a_set_cannot_say_which_number_is_which(build):
 def test_from_arrays_needs_dictionaries():
     with pytest.raises(InputError, match="variables must be a dictionary"):
         BayesNet.from_arrays(["Rain"], {}, {})
+
+
+def test_rows_of_weights_are_divided_by_their_sums():
+    rng = np.random.default_rng(0)
+    tables = {"A": rng.random(3), "B": rng.random((3, 4)), "C": rng.random((3, 4, 2))}
+    states = {name: range(table.shape[-1]) for name, table in tables.items()}
+    net = BayesNet.from_arrays(states, {"B": ["A"], "C": ["A", "B"]}, tables, normalize=True)
+    for name, table in tables.items():
+        assert net.table(name) == pytest.approx(table / table.sum(axis=-1, keepdims=True))

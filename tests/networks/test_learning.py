@@ -176,3 +176,11 @@ def test_a_mark_that_is_kept_as_a_state_is_reported():
     net = BayesNet.from_data({"Smoker": ["yes", "no", "NA"]})
     assert net.variables["Smoker"] == ("NA", "no", "yes")
     assert "'NA' is a state" in net.findings[0].message
+
+
+def test_counting_in_parts_and_in_threads_finds_the_same_arcs(monkeypatch):
+    rows = twins.random_bayes_net(np.random.default_rng(0), 20).sample(3000, 0)
+    arcs = BayesNet.from_data(rows, n_jobs=1).arcs
+    monkeypatch.setattr(scores, "_WORDS_IN_CACHE", 0)
+    monkeypatch.setattr(scores, "_WORTH_THREADS", 0)
+    assert BayesNet.from_data(rows, n_jobs=3).arcs == arcs != []

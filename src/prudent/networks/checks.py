@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from prudent.core.arrays import Floats, Ints
+from prudent.core.arrays import Floats
 from prudent.core.errors import InputError, did_you_mean
 from prudent.core.threads import thread_count
 
@@ -104,17 +104,10 @@ def shaped(owner: str, table: Any, shape: tuple[int, ...]) -> Floats:
     return values.reshape(shape)
 
 
-def packed(owners: Sequence[str], tables: Sequence[Floats]) -> tuple[Floats, Ints]:
-    """A copy of all tables end to end, and where each starts. Checking them at once is much quicker."""
-    cells = np.concatenate([np.empty(0), *tables], axis=None)
-    starts = np.array([0, *itertools.accumulate(table.size for table in tables)])
-    if len(cells) and not (cells.min() >= 0 and cells.max() < math.inf):
-        place = int(np.argmin((cells >= 0) & (cells < math.inf)))
-        owner = owners[int(np.searchsorted(starts, place, "right")) - 1]
-        raise InputError(
-            f"The table of {owner} holds {cells[place]}. Its numbers must be finite and at least 0."
-        )
-    return cells, starts
+def check_weights(owner: str, cells: Floats) -> None:
+    if not (cells.min() >= 0 and cells.max() < math.inf):
+        wrong = cells.flat[np.argmin((cells >= 0) & (cells < math.inf))]
+        raise InputError(f"The table of {owner} holds {wrong}. Its numbers must be finite and at least 0.")
 
 
 def row_states(variables: Variables, parents: Sequence[str], row: int) -> dict[str, str]:

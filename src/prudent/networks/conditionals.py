@@ -1,19 +1,17 @@
 """Tables of a variable given its parents, checked and made to sum to 1."""
 
+import bisect
+import itertools
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError
-from prudent.networks.checks import (
-    ROUNDING,
-    TOLERANCE,
-    Variables,
-    packed,
-    row_states,
-    spelled,
-)
+from prudent.core.kernels import kernel
+from prudent.networks.checks import ROUNDING, TOLERANCE, Variables, check_weights, row_states, spelled
 from prudent.networks.factors import Factor
 from prudent.networks.written import as_array
 
@@ -25,36 +23,45 @@ def conditionals(
 
     Those rows are made uniform. The caller must check that their parents' states can't occur.
     """
-    owners = [repr(family[-1]) for family in families]
-    arrays = [
-        as_array(owner, tables[family[-1]], family, variables)
-        for owner, family in zip(owners, families, strict=True)
-    ]
+    arrays = [as_array(repr(family[-1]), tables[family[-1]], family, variables) for family in families]
     if not arrays:
         return [], {}
-    cells, starts = packed(owners, arrays)
-    widths = np.array([array.shape[-1] for array in arrays])
-    lengths = widths.repeat((starts[1:] - starts[:-1]) // widths)
-    firsts = lengths.cumsum() - lengths
-    with np.errstate(over="ignore"):
-        sums = np.add.reduceat(cells, firsts)
-    errors = np.abs(sums - 1)
+    cells = np.concatenate(arrays, axis=None)
+    starts = [0, *itertools.accumulate([array.size for array in arrays])]
+    widths = [array.shape[-1] for array in arrays]
+    layout = np.array(starts), np.array(widths), math.inf if are_weights else TOLERANCE + ROUNDING
     empty: dict[str, list[int]] = {}
-    if errors.max() > ROUNDING:
-        is_suspect = (sums == 0) | np.isinf(sums) if are_weights else errors > TOLERANCE + ROUNDING
-        for row in np.flatnonzero(is_suspect):
-            table = np.searchsorted(starts, firsts[row], "right") - 1
-            own_row = int((firsts[row] - starts[table]) // widths[table])
-            if sums[row] > 0:
-                raise wrong_sum(variables, families[table], own_row, sums[row])
-            empty.setdefault(families[table][-1], []).append(own_row)
-            cells[firsts[row] : firsts[row] + lengths[row]], sums[row] = 1, lengths[row]
-        cells /= np.where(errors > ROUNDING, sums, 1).repeat(lengths)
+    first = 0
+    while (first := _normalize(cells, *layout, first)) < len(cells):
+        table = bisect.bisect(starts, first) - 1
+        family, row = families[table], cells[first : first + widths[table]]
+        place = (first - starts[table]) // len(row)
+        check_weights(repr(family[-1]), row)
+        if row.any():
+            raise wrong_sum(variables, family, place, sum(row.tolist()))
+        empty.setdefault(family[-1], []).append(place)
+        row[:] = 1 / len(row)
     cells.setflags(write=False)
     return [
         Factor(family, cells[start : start + array.size].reshape(array.shape))
-        for family, start, array in zip(families, starts.tolist(), arrays, strict=False)
+        for family, start, array in zip(families, starts, arrays, strict=False)
     ], empty
+
+
+@kernel
+def _normalize(cells: Floats, starts: Ints, widths: Ints, tolerance: float, start: int) -> int:
+    """Make the rows from cell `start` on sum to 1, up to one that can't. Returns where that one begins."""
+    for table in range(len(widths)):
+        for first in range(max(start, starts[table]), starts[table + 1], widths[table]):
+            row, total = cells[first : first + widths[table]], 0.0
+            for cell in row:
+                total += cell if cell >= 0 else math.nan
+            if not (0 < total < math.inf and abs(total - 1) <= tolerance):
+                return first
+            if abs(total - 1) > ROUNDING:
+                for place in range(len(row)):
+                    row[place] /= total
+    return len(cells)
 
 
 def wrong_sum(variables: Variables, family: Sequence[str], row: int, total: float) -> InputError:

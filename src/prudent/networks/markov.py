@@ -8,10 +8,10 @@ from prudent.core.errors import InputError
 from prudent.networks.checks import (
     Variables,
     check_dictionaries,
+    check_weights,
     checked_states,
     counted,
     in_order,
-    packed,
     some_of,
 )
 from prudent.networks.factors import Factor
@@ -30,14 +30,13 @@ class MarkovNet(Network):
 
     def add(self, variables: str | Sequence[str], table: Any) -> Self:
         """A net with one more table. Its keys name the states of the variables that are new."""
-        scope, known = in_order(variables, "a table's variables"), self.variables
+        scope, known = _in_order(variables), self.variables
         for position, name in enumerate(scope):
             if name not in known:
                 if not (states := states_named(table, position)):
                     raise InputError(f"Variable {name!r} is new, so name its states in the table's keys.")
                 known[name] = states
-        added = _checked(known, [(scope, table)])
-        return self._of(known, self.factors + added)
+        return self._of(known, (*self.factors, _factor(scope, table, known)))
 
     @classmethod
     def from_arrays(
@@ -50,10 +49,7 @@ class MarkovNet(Network):
         """
         check_dictionaries(variables=variables)
         known = {str(name): checked_states(name, states) for name, states in variables.items()}
-        return cls._of(
-            known,
-            _checked(known, [(in_order(scope, "a table's variables"), table) for scope, table in tables]),
-        )
+        return cls._of(known, tuple(_factor(scope, table, known) for scope, table in tables))
 
     @classmethod
     def _of(cls, variables: Variables, factors: tuple[Factor, ...]) -> Self:
@@ -67,16 +63,13 @@ class MarkovNet(Network):
         )
 
 
-def _checked(variables: Variables, tables: Sequence[tuple[tuple[str, ...], Any]]) -> tuple[Factor, ...]:
-    owners = [_owner(scope) for scope, _ in tables]
-    arrays = [
-        as_array(owner, table, scope, variables) for owner, (scope, table) in zip(owners, tables, strict=True)
-    ]
-    packed(owners, arrays)
-    return tuple(
-        Factor(scope, read_only(array.copy())) for (scope, _), array in zip(tables, arrays, strict=True)
-    )
+def _factor(scope: Any, table: Any, variables: Variables) -> Factor:
+    names = _in_order(scope)
+    owner = some_of(names) or "no variables"
+    weights = as_array(owner, table, names, variables)
+    check_weights(owner, weights)
+    return Factor(names, read_only(weights.copy()))
 
 
-def _owner(scope: Sequence[str]) -> str:
-    return some_of(scope) or "no variables"
+def _in_order(scope: Any) -> tuple[str, ...]:
+    return in_order(scope, "a table's variables")

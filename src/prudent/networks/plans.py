@@ -69,7 +69,7 @@ class Plan:
         parents = tree.parents()
         entries = sorted(self._links(parents), key=itemgetter(0))
         members, bounds = end_to_end([*tree.cliques, *map(itemgetter(1), entries)])
-        given = np.array([*map(itemgetter(0), entries)], np.int64)
+        given = np.fromiter(itertools.chain(*map(itemgetter(0), entries)), np.int64).reshape(-1, 5)
         cliques, links = np.zeros(len(tree.cliques), CLIQUE), np.empty(len(entries), LINK)
         n_states = np.array(net.n_states, np.int64)
         reserved = net.offsets[-1] + tree.size_of(self.joint)

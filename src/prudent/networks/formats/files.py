@@ -94,9 +94,7 @@ def _text_of(path: str | os.PathLike[str], encoding: str | None) -> tuple[str, t
     if not data:
         raise InputError("It is empty.")
     declared = _DECLARED_ENCODING.match(data)
-    if encoding is None and data.isascii():  # Finding the encoding takes longer than reading a small net.
-        encoding = "utf-8"
-    elif encoding is None and declared:
+    if encoding is None and declared and not data.isascii():
         encoding = _unusual(declared[1].decode())
     try:
         text, findings = decode(data, encoding)

@@ -25,6 +25,7 @@ MOST_VALUES = 32  # A column with more different numbers than this is cut into r
 N_RANGES = 5
 _WORTH_THREADS = 20_000  # Rows.
 _BLANK_MARKS = ("?", "*")
+_DIGIT = re.compile(r"\d")
 
 
 class Columns:
@@ -101,6 +102,8 @@ class Columns:
 
     def _meaning_of(self, column: Coded, origin: Origin) -> Raw:
         """The numbers or times that the cells spell. Each distinct cell is read once."""
+        if not any(map(_DIGIT.search, column.texts())):
+            return column
         try:
             meant, format_ = interpret(Coded(np.arange(len(column.distinct)), column.distinct), origin)
         except InputError:  # Such as dates that could be day or month first: as states, either will do.

@@ -17,14 +17,16 @@ _ROUNDS = 8
 _SWEEPS = 4
 
 
-def learn_structure(cases: Cases, n_states: list[int], limits: Limits, seed: int) -> list[Scope]:
+def learn_structure(
+    cases: Cases, n_states: list[int], limits: Limits, seed: int, n_threads: int = 1
+) -> list[Scope]:
     """Each variable's parents, and then itself."""
     rng, columns = np.random.default_rng(seed), np.array(list(cases.columns.values()))
     blanks = {v: np.flatnonzero(cases.columns[v] < 0) for v in cases.columns.keys() - cases.always_observed()}
     for variable, rows in blanks.items():
         counts = np.bincount(columns[variable] + 1, minlength=n_states[variable] + 1)[1:] + 1e-3
         columns[variable, rows] = rng.choice(len(counts), len(rows), p=counts / counts.sum())
-    parents = Search(Scores(columns, n_states), limits, limits.required).grow(rng)
+    parents = Search(Scores(columns, n_states, n_threads), limits, limits.required).grow(rng)
     for _ in range(_ROUNDS if blanks else 0):
         filled, estimator = (
             Cases(dict(enumerate(columns)), cases.n_rows),
@@ -34,7 +36,7 @@ def learn_structure(cases: Cases, n_states: list[int], limits: Limits, seed: int
             net = estimator.net.with_cells(estimator.normalized(estimator.counts(filled) + estimator.prior))
             for variable, rows in blanks.items():
                 columns[variable, rows] = _redrawn(net, columns, variable, rows, int(rng.integers(2**62)))
-        parents = Search(Scores(columns, n_states), limits, parents).improve(rng)
+        parents = Search(Scores(columns, n_states, n_threads), limits, parents).improve(rng)
     return families(parents)
 
 

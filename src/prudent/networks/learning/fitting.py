@@ -57,7 +57,8 @@ def learn_arcs_too(
         )
     limits = _limits(columns.variables, required, forbidden, max_parents)
     uniform_net(n_states, [(*own, child) for child, own in enumerate(limits.required)])  # Prices them.
-    net = uniform_net(n_states, learn_structure(columns.cases, n_states, limits, options.seed or 0))
+    scopes = learn_structure(columns.cases, n_states, limits, options.seed or 0, options.n_threads)
+    net = uniform_net(n_states, scopes)
     return _fitted(Learned(columns.variables, net, columns.findings), columns.cases, options)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.intrinsics import count_bits
 from prudent.core.kernels import inline, kernel, unsigned
+from prudent.core.threads import map_in_threads, spans
 
 Group: TypeAlias = frozenset[int]
 
@@ -21,12 +22,15 @@ _MOST_MASKS = 1600  # Combinations times mean states, up to which sets of bits b
 _MOST_WORDS = 2**26  # Of bits.
 _MOST_CELLS = 2**24  # In one family's table.
 _CACHED = 2**20
+_WORDS_IN_CACHE = 2**16
+_WORTH_THREADS = 2**22  # Words to go through.
 
 
 class Scores:
     """`of(child, parents)` is a family's score. `columns` has a row of states (int32) per variable."""
 
-    def __init__(self, columns: Array, n_states: Collection[int]) -> None:
+    def __init__(self, columns: Array, n_states: Collection[int], n_threads: int = 1) -> None:
+        self._n_threads = n_threads
         self.columns, self.n_states, n_rows = columns, np.array(n_states, np.int64), columns.shape[1]
         self._sizes: list[int] = self.n_states.tolist()
         self._penalty = math.log(max(n_rows, 2)) / 2
@@ -76,25 +80,37 @@ class Scores:
         if len(self._sums) > _CACHED:
             self._sums = {frozenset(): self._sums[frozenset()]}
         larger = [group | {other} for other in others]
-        if unknown := [other for other, key in zip(others, larger, strict=True) if key not in self._sums]:
-            counted = self._counted(
-                np.array(sorted(group), np.int64), np.array(unknown), self._n_cells(group)
+        if unknown := {
+            key: other for other, key in zip(others, larger, strict=True) if key not in self._sums
+        }:
+            members, added, n_cells = (
+                np.array(sorted(group), np.int64),
+                np.array([*unknown.values()]),
+                self._n_cells(group),
             )
-            self._sums.update(zip([group | {other} for other in unknown], counted.tolist(), strict=True))
+            count = self._by_bits if n_cells <= self._most_masks else self._by_rows
+            self._sums.update(zip(unknown, count(members, added, int(n_cells)).tolist(), strict=True))
         return [self._sums[key] for key in larger]
 
-    def _counted(self, group: Ints, others: Ints, n_cells: float) -> Floats:
-        sums = np.zeros(len(others))
-        if n_cells <= self._most_masks:
-            masks, picks = (
-                np.empty((len(group) + 1, self._bits.shape[1]), np.int64),
-                np.zeros(len(group), np.int64),
+    def _by_bits(self, group: Ints, others: Ints, n_cells: int) -> Floats:
+        """Every combination goes through the others' bits, so take as many at once as stay in the cache."""
+        sums, n_words = np.zeros(len(others)), self._bits.size // len(self._sizes)
+
+        def count(span: tuple[int, int]) -> None:
+            masks, some = np.empty((len(group) + 1, self._bits.shape[1]), np.int64), slice(*span)
+            picks = np.zeros(len(group), np.int64)
+            _sum_by_bits(
+                self._bits, self._offsets, group, others[some], self._n_log_n, masks, picks, sums[some]
             )
-            _sum_by_bits(self._bits, self._offsets, group, others, self._n_log_n, masks, picks, sums)
-        else:
-            cells = np.zeros(self.columns.shape[1], np.int32)
-            counts = np.zeros(int(n_cells) * self.n_states[others].max(), np.int32)
-            _sum_by_rows(self.columns, self.n_states, group, others, self._n_log_n, cells, counts, sums)
+
+        n_threads = self._n_threads if n_cells * len(others) * n_words > _WORTH_THREADS else 1
+        map_in_threads(count, spans(len(others), max(8, _WORDS_IN_CACHE // n_words)), n_threads)
+        return sums
+
+    def _by_rows(self, group: Ints, others: Ints, n_cells: int) -> Floats:
+        sums, cells = np.zeros(len(others)), np.zeros(self.columns.shape[1], np.int32)
+        counts = np.zeros(n_cells * self.n_states[others].max(), np.int32)
+        _sum_by_rows(self.columns, self.n_states, group, others, self._n_log_n, cells, counts, sums)
         return sums
 
 

@@ -10,7 +10,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -38,18 +38,31 @@ ZIP_START = b"PK\x03\x04"
 
 def read_bytes(path: Path, most_unpacked: int | None = None) -> bytes:
     """The file's bytes; if it is compressed, the bytes inside. Its name plays no part."""
-    with opened(path, io.BytesIO, most_unpacked) as file:
+    with _open(path) as file:
+        try:
+            data = file.read()
+        except OSError as error:
+            raise InputError(f"{error.strerror}.") from error
+    if not data.startswith((*_OPENERS, ZIP_START)):
+        return data
+    with _unpacked(io.BytesIO(data), io.BytesIO, most_unpacked) as file:
         return file.read()
 
 
-@contextmanager
 def opened(
     path: Path, spare: Callable[[], IO[bytes]], most_unpacked: int | None = None
-) -> Iterator[IO[bytes]]:
+) -> AbstractContextManager[IO[bytes]]:
     """Those bytes as a file that can seek. A pipe's, and unpacked ones, are put in a `spare` file."""
+    return _unpacked(_open(path), spare, most_unpacked)
+
+
+@contextmanager
+def _unpacked(
+    file: IO[bytes], spare: Callable[[], IO[bytes]], most_unpacked: int | None
+) -> Iterator[IO[bytes]]:
     most = most_unpacked or MOST_UNPACKED_BYTES
     with ExitStack() as stack:
-        file: IO[bytes] = stack.enter_context(_open(path))
+        stack.enter_context(file)
         try:
             if not file.seekable():
                 file = _copied(file, stack.enter_context(spare()), sys.maxsize)
@@ -180,6 +193,8 @@ def _about(used: str, named: str | None) -> tuple[Finding, ...]:
 
 
 def _find_encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:
+        return "utf_8"
     # Tables don't look like prose, so the threshold that rejects unlikely text is out of reach.
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False

@@ -95,6 +95,8 @@ def _parse(data: bytes, separator: str, widths: pl.Series) -> pl.DataFrame:
 
 def _needs_trimming(text: str, separator: str) -> bool:
     """One search of the text spares most files a pass over every cell."""
+    if text.isascii() and not any(mark in text for mark in " \t\v\f\r\"'".replace(separator, "")):
+        return False  # Ten times quicker to see than where such marks stand.
     edge, space = rf"[\n{separator}]", rf"[\s&&[^\n{separator}]]"
     return pl.Series([text]).str.contains(rf"""^{space}|{edge}{space}|{space}{edge}|"|'[-=+@]""").any()
 

@@ -20,7 +20,10 @@ def kind_of(cell: str) -> str:
 
 
 def usual_kind(column: Sequence[str]) -> str:
-    kinds = Counter(kind_of(cell) for cell in column if not is_missing(cell))
+    kinds: Counter[str] = Counter()
+    for cell, count in Counter(column).items():
+        if not is_missing(cell):
+            kinds[kind_of(cell)] += count
     return max(kinds, key=kinds.__getitem__, default="word")
 
 
