@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from prudent import BayesNet, InfluenceDiagram, InputError, MarkovNet
@@ -144,3 +145,8 @@ def test_rows_of_weights_are_divided_by_their_sums():
     net = BayesNet.from_arrays(states, {"B": ["A"], "C": ["A", "B"]}, tables, normalize=True)
     for name, table in tables.items():
         assert net.table(name) == pytest.approx(table / table.sum(axis=-1, keepdims=True))
+
+
+def test_a_polars_table_goes_by_its_column_names():
+    wet = pl.DataFrame({"no": [0.1, 0.8], "yes": [0.9, 0.2]})
+    assert RAIN.add("Wet", wet, parents="Rain", states=YES_NO).table("Wet").tolist() == WET

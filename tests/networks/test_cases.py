@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from prudent import BayesNet, InputError
+from prudent import BayesNet, InfluenceDiagram, InputError
 from prudent.networks import batches, exact
 from tests.networks import twins
 
@@ -108,3 +108,16 @@ def test_a_row_that_is_left_out_of_a_file_is_reported(tmp_path):
 @pytest.mark.parametrize("blank", [None, "", pd.NA, np.float32("nan")])
 def test_a_blank_in_one_row_of_a_frame_is_not_observed(blank):
     assert NET.marginals({"Wet": blank}) == NET.marginals()
+
+
+def test_a_number_finds_its_range_beside_a_state_for_blanks():
+    net = BayesNet().add("Age", {"< 40": 0.4, ">= 40": 0.4, "blank": 0.2})
+    assert net.marginals({"Age": 43})["Age"][">= 40"] == 1
+    assert net.infer({"Age": [43, 20, None]})["Age=>= 40"].to_list() == pytest.approx([1, 0, 0.4])
+    assert net.infer({"Age": ["43", "20", "blank"] * 20})["Age=blank"].to_list() == [0, 0, 1] * 20
+
+
+def test_a_diagram_takes_a_row_of_a_frame_with_its_blanks():
+    diagram = InfluenceDiagram().add("A", {"x": 0.5, "y": 0.5}).add("B", {"x": 0.5, "y": 0.5})
+    diagram = diagram.add_utility("Gain", [[1, 3], [0, 0]], parents=["A", "B"])
+    assert diagram.solve(pd.Series({"A": "x", "B": np.nan})).expected_utility == 2

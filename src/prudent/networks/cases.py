@@ -143,19 +143,31 @@ def states_in(states: Sequence[str], raw: Raw, origin: Origin) -> Array:
     """Each row's state: by its text, or else by the number that it spells."""
     column = coded(raw)
     levels = _levels(states, column.texts())
-    numbers, format_ = interpret(raw, origin) if UNSEEN in levels else (None, None)
+    found = _by_row(levels, column)
+    if UNSEEN in levels:
+        rest = column.keeping([level == UNSEEN for level in levels]) if max(levels) >= 0 else raw
+        found = np.where(found == UNSEEN, _by_number(states, rest, origin), found)
+        if len(rows := np.flatnonzero(found == UNSEEN)):
+            text = column.texts()[column.codes[rows[0]]]
+            raise InputError(f"In row {rows[0] + 1:,}: {unknown_state(origin.name, text, states)}")
+    return found
+
+
+def _by_number(states: Sequence[str], raw: Raw, origin: Origin) -> Array | int:
+    numbers, format_ = interpret(raw, origin)
     if isinstance(format_, NumberFormat) and format_.strays:  # Evidence is never dropped in silence.
+        column = coded(raw)
         row = int(column.spread([text.strip() in format_.strays for text in column.texts()], False).argmax())
         raise origin.error(
             row, f"{column.texts()[column.codes[row]]!r} is not a number. Correct it, or leave it blank."
         )
-    if isinstance(numbers, Numbers):
-        if (cuts := cuts_named(states)) is not None:
-            return range_of(numbers.floats(), cuts)
-        column = coded(numbers)
-        levels = _levels(states, column.texts())
-    found = np.array([*levels, UNOBSERVED], np.int32).take(column.codes)
-    if UNSEEN in levels and len(rows := np.flatnonzero(found == UNSEEN)):
-        text = column.texts()[column.codes[rows[0]]]
-        raise InputError(f"In row {rows[0] + 1:,}: {unknown_state(origin.name, text, states)}")
-    return found
+    if not isinstance(numbers, Numbers):
+        return UNSEEN
+    if (cuts := cuts_named(states)) is not None:
+        return range_of(numbers.floats(), cuts)
+    column = coded(numbers)
+    return _by_row(_levels(states, column.texts()), column)
+
+
+def _by_row(levels: Sequence[int], column: Coded) -> Array:
+    return np.array([*levels, UNOBSERVED], np.int32).take(column.codes)

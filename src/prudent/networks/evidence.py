@@ -84,11 +84,11 @@ class Names:
             variable = self.variable(name)
             if type(value) is not str and isinstance(value, Mapping | Set | list | tuple | np.ndarray):
                 states[variable], soft[variable] = SOFT, self._likelihoods(str(name), value)
-            elif not self._is_blank(str(name), value):
+            elif not self.is_blank(str(name), value):
                 states[variable] = self.state(str(name), value)
         return Evidence(states, soft)
 
-    def _is_blank(self, name: str, value: object) -> bool:
+    def is_blank(self, name: str, value: object) -> bool:
         """As a row of a frame or of a file has it."""
         if type(value) is str:
             return not value and value not in self.variables[name]

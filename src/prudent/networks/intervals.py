@@ -8,6 +8,8 @@ import numpy as np
 from prudent.core.arrays import Array, Floats
 from prudent.tables.raw import text_of
 
+BLANK_STATE = "blank"
+
 
 def even_cuts(values: Floats, n_ranges: int, weights: Floats | None = None) -> Floats:
     """Cuts, each midway between two values, that part them into ranges of about equal weight.
@@ -50,7 +52,8 @@ def range_names(cuts: Floats, show: Callable[[float], str] = text_of) -> tuple[s
 
 
 def cuts_named(states: Sequence[str]) -> Floats | None:
-    """The cuts, if `states` are what `range_names` makes of some."""
+    """The cuts, if `states` are what `range_names` makes of some. A state for blanks may follow."""
+    states = states[:-1] if states[-1] == BLANK_STATE else states
     try:
         cuts = np.array([float(state.split()[-1]) for state in states[:-1]])
     except (ValueError, IndexError):

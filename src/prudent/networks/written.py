@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
@@ -38,6 +39,8 @@ def states_named(table: Any, position: int) -> tuple[str, ...]:
 def as_array(owner: str, table: Any, scope: Sequence[str], variables: Variables) -> Floats:
     """`table` with an axis for each of `scope`. Keys may stop early, at a list for the other axes."""
     shape = shape_of(owner, scope, variables)
+    if isinstance(table, pl.DataFrame) and scope and set(table.columns) == set(variables[scope[-1]]):
+        table = np.column_stack([table[state] for state in variables[scope[-1]]])
     if not _is_keyed(table):
         return shaped(owner, table, shape)
     leaves: dict[tuple[str, ...], Any] = {}

@@ -18,7 +18,7 @@ from prudent.learners.parameters import N_JOBS, Rule, instance_of, one_of, real,
 from prudent.learners.training import Training
 from prudent.networks.bayes import BayesNet
 from prudent.networks.checks import some_of, unknown_variable
-from prudent.networks.intervals import range_names
+from prudent.networks.intervals import BLANK_STATE, range_names
 from prudent.networks.junction import Scope
 from prudent.networks.learning.fitting import checked_arcs, scopes_of
 from prudent.tables.names import distinct_names
@@ -101,7 +101,7 @@ class BayesNetClassifier(BayesClassifier):
         feature, ranges = self.schema_.features[index], self.ranges_
         cuts = ranges.cuts[ranges.bounds[index] : ranges.bounds[index + 1]]
         names = feature.levels or (range_names(cuts, feature.show) if len(cuts) else ["any"])
-        return [*names, *["blank"] * int(ranges.has_blanks[index])]
+        return [*names, *[BLANK_STATE] * int(ranges.has_blanks[index])]
 
     def _names(self) -> tuple[str, ...]:
         """The features, and then the class: the one name in `arcs` that is no column."""

@@ -31,12 +31,12 @@ class Problem:
         utilities: tuple[Factor, ...],
         given: Mapping[str, Any] | None,
     ) -> "Problem":
-        if not isinstance(given, Mapping | None):
+        if not (given is None or hasattr(given, "items")):
             raise InputError("given must map variables to states, such as {'Test': 'yes'}.")
         names, causes, states = Names(net.variables), net.parents, {}
-        for name, state in (given or {}).items():
+        for name, state in () if given is None else given.items():
             names.variable(name)
-            if state is not None:
+            if not names.is_blank(str(name), state):
                 states[str(name)] = names.variables[str(name)][names.state(str(name), state)]
         for name in states:
             if open_ := sorted((graphs.ancestors(causes, [name]) & seen_by.keys()) - states.keys()):
