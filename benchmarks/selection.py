@@ -3,7 +3,7 @@
 Both sides use the same five folds, score by error or squared error, and fit the winner to all rows. The peer
 gets columns that were standardised beforehand, and the quicker of one process and a warm pool of them. The
 last column is the greatest relative gap between a score from our search and that from a fit of its own.
-Neither SVM gives probabilities. Logistic regression has no path: it shares only the encoding of a fold.
+Neither SVM gives probabilities.
 """
 
 import math

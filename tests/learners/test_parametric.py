@@ -128,3 +128,9 @@ def test_stopping_short_is_reported():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         ParametricModel(**{"function": line, "start": [0, 0]} | arguments).fit(X, (X[:, 0] > 2) * 1)
+
+
+def test_a_dict_of_columns_is_counted_by_its_rows():
+    X = {"a": np.arange(6.0), "b": np.ones(6)}
+    model = prudent.ParametricModel(lambda X, theta: theta[0] * X["a"], [0.0]).fit(X, 3 * X["a"])
+    assert model.predict(X) == pytest.approx(3 * X["a"], abs=1e-3)

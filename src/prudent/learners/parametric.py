@@ -138,9 +138,9 @@ class _Problem:
     """A model's loss on the rows that have a target, as a function of θ."""
 
     def __init__(self, model: ParametricModel, X: Any, target: Target) -> None:
-        require_same_length(len(X), target.n_rows)
+        require_same_length(_n_rows(X), target.n_rows)
         self._function, self._loss, self._X, self._weights = model.function, model.loss, X, target.weights
-        self._rows = np.arange(len(X)) if target.rows is None else target.rows
+        self._rows = np.arange(_n_rows(X)) if target.rows is None else target.rows
         self._n_classes = 0 if target.classes is None else len(target.classes)
         self._target: Array = (
             target.values if target.class_order is None else target.class_order[target.values]
@@ -201,15 +201,20 @@ def _given(X: Any) -> Any:
     return np.asarray(X) if isinstance(X, list | tuple | range) else X
 
 
+def _n_rows(X: Any) -> int:
+    """A dict holds columns."""
+    return len(next(iter(X.values()), ()) if isinstance(X, dict) else X)
+
+
 def _outputs(function: Callable[[Any, Floats], Any], X: Any, theta: Floats, n_classes: int) -> Floats:
     """One column of numbers, or one for each class. Of two classes, the function may give just the second."""
     given = np.asarray(function(X, theta.copy()), dtype=np.float64)
     outputs = given[:, None] if given.ndim == 1 else given
     if n_classes == 2 and outputs.shape[1:] == (1,):
         outputs = np.hstack([1 - outputs, outputs])
-    if outputs.shape != (len(X), n_classes or 1):
+    if outputs.shape != (_n_rows(X), n_classes or 1):
         wanted = f"{n_classes} probabilities" if n_classes else "one number"
         raise InputError(
-            f"The function must give {wanted} for each of {len(X):,} rows, not shape {given.shape}."
+            f"The function must give {wanted} for each of {_n_rows(X):,} rows, not shape {given.shape}."
         )
     return outputs

@@ -13,7 +13,8 @@ from prudent.learners.base import Learner
 from prudent.learners.ensembles.adaboost import AdaBoostClassifier
 from prudent.learners.ensembles.bagging import BaggingClassifier, BaggingRegressor
 from prudent.learners.ensembles.path import all_means, all_votes
-from prudent.learners.linear.path import all_penalties
+from prudent.learners.linear.logistic import LogisticClassifier
+from prudent.learners.linear.path import all_penalties, all_strengths
 from prudent.learners.linear.regression import LinearRegressor
 from prudent.learners.neighbors.nearest import NeighborsClassifier, NeighborsRegressor
 from prudent.learners.neighbors.path import all_neighbor_counts
@@ -41,6 +42,7 @@ _PATHS: dict[type, Path] = {
         (NeighborsClassifier, NeighborsRegressor): Path("n_neighbors", all_neighbor_counts),
         (SVMClassifier, SVMRegressor): Path("C", all_margins),
         (LinearRegressor,): Path("alpha", all_penalties, lambda it: it.penalty == "ridge" and it.degree > 0),
+        (LogisticClassifier,): Path("C", all_strengths),
         (TreeClassifier, TreeRegressor): Path("ccp_alpha", all_prunings, lambda it: not it.prune),
         (ForestClassifier, ForestRegressor): Path("n_estimators", all_means),
         (BaggingClassifier, BaggingRegressor): Path("n_estimators", all_means),

@@ -14,6 +14,7 @@ from prudent.learners.linear.model import LARGEST, LinearModel
 from prudent.learners.linear.newton import Logistic
 from prudent.learners.parameters import BOOLEAN, Rule, one_of, real, whole
 from prudent.learners.training import Training
+from prudent.tables.design import Design
 
 
 @dataclass(eq=False, repr=False)
@@ -44,9 +45,14 @@ class LogisticClassifier(LinearClassifier):
     preference_bias = "Small coefficients that make the training labels likely."
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
+        return self.fit_matrix(training, *self.matrix_of(training), deadline)
+
+    def matrix_of(self, training: Training) -> tuple[Design, Matrix]:
         design = self._design(training, centre=self.fit_intercept)
-        matrix, constant = Matrix.of(design, training.values, intercept=self.fit_intercept), design.n_numbers
-        weights = training.row_weights()
+        return design, Matrix.of(design, training.values, intercept=self.fit_intercept)
+
+    def fit_matrix(self, training: Training, design: Design, matrix: Matrix, deadline: Deadline) -> Self:
+        weights, constant = training.row_weights(), design.n_numbers
         totals = np.bincount(training.target, weights, training.n_classes)
         present = np.flatnonzero(totals)
         scored = present[1:] if len(present) == 2 else present

@@ -1,4 +1,4 @@
-"""All ridge penalties from one factorisation.
+"""All ridge penalties from one factorisation, and all of logistic regression's from one matrix.
 
 Along each eigenvector of the Gram matrix, the coefficient is the descent over (eigenvalue + alpha).
 """
@@ -11,6 +11,7 @@ import numpy as np
 from prudent.core.arrays import Floats
 from prudent.core.deadline import Deadline
 from prudent.learners.linear.least_squares import WIDEST_GRAM, LeastSquares
+from prudent.learners.linear.logistic import LogisticClassifier
 from prudent.learners.linear.regression import LinearRegressor
 from prudent.learners.training import Training
 
@@ -54,3 +55,13 @@ class _Spectrum:
         slopes = self._vectors @ (self._descent / (self._values + alpha)) / self._units
         found[self._penalised], found[~self._penalised] = slopes, self._mean_target - self._means @ slopes
         return found
+
+
+def all_strengths(
+    learners: Sequence[LogisticClassifier], training: Training, deadline: Deadline
+) -> Callable[[Floats], list[Floats]]:
+    """Every C from one matrix. Starting from the last C's fit is quicker, but moves a score's fifth digit."""
+    shared = learners[0].matrix_of(training)
+    for learner in learners:
+        learner.fit_matrix(training, *shared, deadline)
+    return lambda values: [learner.predict_rows(values) for learner in learners]
