@@ -1,9 +1,11 @@
 import threading
+from contextlib import ExitStack
 
 import pytest
+import threadpoolctl
 
 from prudent import InputError
-from prudent.core.threads import map_in_threads, spans, thread_count, usable_cores
+from prudent.core.threads import map_in_threads, one_blas_thread, spans, thread_count, usable_cores
 
 
 @pytest.mark.parametrize("n_threads", [1, 2, 16])
@@ -46,3 +48,16 @@ def test_a_helpers_error_does_not_hide_ctrl_c():
     caller = threading.current_thread()
     with pytest.raises(KeyboardInterrupt):
         map_in_threads(fail, range(2), 2)
+
+
+def test_overlapping_limits_on_blas_leave_it_as_it_was():
+    def blas_threads():
+        return {each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpoolctl.threadpool_limits(2, "blas"), ExitStack() as second:
+        before = blas_threads()
+        with one_blas_thread():
+            second.enter_context(one_blas_thread())
+        assert 1 in blas_threads()
+        second.close()
+        assert blas_threads() == before

@@ -12,6 +12,9 @@ import numpy as np
 from scipy import special
 
 from prudent.core.arrays import Floats
+from prudent.core.threads import map_in_threads, one_blas_thread, spans
+
+_ROWS_FOR_THREADS, _ROWS_AT_ONCE = 100, 8_192
 
 
 class Member(Protocol):
@@ -38,8 +41,22 @@ class Blend:
     weights: Floats
     centre: float = 0.0
 
-    def predict(self, members: Sequence[Member], values: Floats, n_training_rows: int) -> Floats:
-        return self.combine(softened(member.predict_rows(values), n_training_rows) for member in members)
+    def predict(
+        self, members: Sequence[Member], values: Floats, n_training_rows: int, n_threads: int = 1
+    ) -> Floats:
+        """Threads share out the members, so that each one's trees or weights stay in one core's cache."""
+
+        def blended(rows: Floats, n_threads: int) -> Floats:
+            by_member = map_in_threads(lambda member: member.predict_rows(rows), members, n_threads)
+            return self.combine(softened(each, n_training_rows) for each in by_member)
+
+        if len(values) < _ROWS_FOR_THREADS:
+            return blended(values, 1)
+        with one_blas_thread():
+            blocks = (
+                np.ascontiguousarray(values[slice(*span)]) for span in spans(len(values), _ROWS_AT_ONCE)
+            )
+            return np.concatenate([blended(rows, n_threads) for rows in blocks])
 
     def combine(self, predictions: Iterable[Floats]) -> Floats:
         total: Floats = np.zeros((1, 1))

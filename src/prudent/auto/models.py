@@ -104,7 +104,7 @@ class AutoLearner(Accountable):
         if self.blend_ is None:
             mean = sum(member.predict_rows(values) for member in self.members_) / len(self.members_)
             return softened(np.asarray(mean), self.evidence_.n_rows, unseen_rows=1)
-        return self.blend_.predict(self.members_, values, self.evidence_.n_rows)
+        return self.blend_.predict(self.members_, values, self.evidence_.n_rows, thread_count(self.n_jobs))
 
     def check_fit(self, n_levels: Ints, n_classes: int) -> None:
         members, evidence = getattr(self, "members_", ()), getattr(self, "evidence_", None)

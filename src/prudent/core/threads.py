@@ -2,10 +2,11 @@
 
 import functools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Any, TypeVar
 
 import joblib
@@ -84,9 +85,29 @@ def _claim(waiting: deque[tuple[int, Task]]) -> tuple[int, Task] | None:
         return None
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
+class _OneBlasThread:
+    """The limit is the whole process's, so of the threads that want it, the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._n_inside, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_inside:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._n_inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limit.close()
+
+
+@functools.cache
+def one_blas_thread() -> AbstractContextManager[None]:
     """For work that our own threads share out already, with which BLAS's would only compete."""
-    return _blas().limit(limits=1)  # type: ignore[no-any-return]
+    return _OneBlasThread()
 
 
 @functools.cache
