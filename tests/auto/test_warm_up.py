@@ -7,6 +7,7 @@ import pytest
 import prudent
 from prudent.auto.warm_up import warm_up
 from prudent.core.kernels import seconds_compiling
+from prudent.learners.svm.probabilities import _judge
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 5])
@@ -42,3 +43,11 @@ model.predict_rows(rows)
 assert seconds_compiling() == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_an_svm_judges_any_number_of_rows_with_one_kernel():
+    rows = np.random.default_rng(0).random((60, 3))
+    model = prudent.SVMClassifier().fit(rows, np.arange(60) % 3)
+    for n_rows in range(1, 60):  # One panel of rows is summed in another layout than several.
+        model.predict(rows[:n_rows])
+    assert len(_judge.signatures) == 1

@@ -44,7 +44,7 @@ class Machines:
         """`finish` of the decision values (rows by machines), taken a batch of rows at a time."""
 
         def answer(span: tuple[int, int]) -> Floats:
-            return finish(self._sums(values[slice(*span)]) + self.intercepts)
+            return finish(np.add(self._sums(values[slice(*span)]), self.intercepts, order="C"))
 
         if len(values) <= 1:
             return answer((0, 1))
