@@ -52,7 +52,7 @@ def infer(
     ] = "exact",
     samples: Annotated[int, Option(metavar="N", help="How many a sampling method draws.")] = 100_000,
     seed: Annotated[int, Option(metavar="N", help="The seed of a sampling method.")] = 0,
-    jobs: Annotated[int | None, Option(metavar="N", help="Threads to use. All cores if not given.")] = None,
+    n_jobs: Annotated[int | None, Option(metavar="N", help="Threads to use. All cores if not given.")] = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
@@ -76,7 +76,7 @@ def infer(
         if cases:
             if out is not None:
                 outputs.refuse_overwriting(out.expanduser(), path, cases)
-            _answer_cases(net, cases, query, out, as_json, jobs, decimal, sheet=sheet, encoding=encoding)
+            _answer_cases(net, cases, query, out, as_json, n_jobs, decimal, sheet=sheet, encoding=encoding)
         elif next_test:
             losses = prudent.Costs(costs, decimal=decimal) if costs else None
             ranking = net.next_test(
@@ -88,7 +88,7 @@ def infer(
                 _report(report, path, net, _answer(net, known, shown, method="exact"), next_test, ranking)
         else:
             answer = _answer(
-                net, known, query, method=method, n_samples=samples, random_state=seed, n_jobs=jobs
+                net, known, query, method=method, n_samples=samples, random_state=seed, n_jobs=n_jobs
             )
             print(json.dumps(answer)) if as_json else _print_bars(answer)
             if report is not None:
@@ -119,7 +119,7 @@ def _answer_cases(
     query: list[str] | None,
     out: Path | None,
     as_json: bool,
-    jobs: int | None,
+    n_jobs: int | None,
     decimal: str | None,
     **reading: str | None,
 ) -> None:
@@ -132,7 +132,7 @@ def _answer_cases(
     if out is not None:
         check_writable_format(out)
     cells = read_cells(path, **reading)
-    answers = net.infer(dataclasses.replace(cells, decimal=decimal or cells.decimal), query, n_jobs=jobs)
+    answers = net.infer(dataclasses.replace(cells, decimal=decimal or cells.decimal), query, n_jobs=n_jobs)
     used = set(positions_of(net.variables, cells.frame.columns).values())
     if spare := [name for position, name in enumerate(cells.frame.columns) if position not in used]:
         say(f"Not used as evidence, since no variable has such a name: {some_of(spare)}.")
