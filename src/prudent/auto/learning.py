@@ -51,10 +51,11 @@ def learn(
 ) -> AutoClassifier | AutoRegressor:
     """Learn to predict one column of a table from the others, and estimate the error on new rows.
 
-    Example:
-        model = prudent.learn("loans.csv", target="default", budget=30)
-        print(model.verdict_)
-        model.predict_proba("applications.csv")
+    >>> import prudent
+    >>> table = {"debt": [n % 10 for n in range(100)], "default": [n % 10 > 6 for n in range(100)]}
+    >>> model = prudent.learn(table, target="default", budget=2)
+    >>> model.predict({"debt": [1, 9]}).tolist()
+    [False, True]
 
     Args:
         data: A path, or a pandas, polars or Arrow frame.

@@ -205,11 +205,21 @@ class AutoLearner(Accountable):
 
 
 class AutoClassifier(AutoLearner, Classifier):
-    """The classifier that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`."""
+    """The classifier that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`.
+
+    >>> model = AutoClassifier(budget=2).fit([[n % 10] for n in range(100)], [n % 10 > 4 for n in range(100)])
+    >>> model.predict([[1], [8]]).tolist()
+    [False, True]
+    """
 
 
 class AutoRegressor(AutoLearner, WithIntervals, Regressor):
-    """The regressor that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`."""
+    """The regressor that `learn` returns. It is a scikit-learn estimator too; see `AutoLearner`.
+
+    >>> model = AutoRegressor(budget=2).fit({"heated": ["no", "yes"] * 50}, [500.0, 650.0] * 50)
+    >>> model.predict({"heated": ["yes"]}).round(-1).tolist()
+    [650.0]
+    """
 
 
 def _require_enough_rows(training: Training) -> None:

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Input that prudent can't use. The message is one line, naming the cause and the fix."""
+    """Input that prudent can't use. The message is one line, naming the cause and the fix.
+
+    >>> import prudent
+    >>> try:
+    ...     prudent.TreeClassifier().fit([[1], [2], [3]], ["a", "b"])
+    ... except prudent.InputError as error:
+    ...     print(error)
+    X has 3 rows, but y has 2.
+    """
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -65,6 +65,12 @@ class Deciding(Learner):
 
         The frame has `column`, `value`, `price` and `net_value`, best first. With `prices`, it has only
         those columns. The other arguments are as in `decide`.
+
+        >>> import prudent
+        >>> X = {"fever": [36, 37, 37, 38, 39, 40] * 5, "floor": [1] * 15 + [2] * 15}
+        >>> model = prudent.MinRiskClassifier().fit(X, (["well"] * 3 + ["ill"] * 3) * 5)
+        >>> model.value_of_information(X)["column"].to_list()
+        ['fever', 'floor']
         """
         return Decider(self, costs, reject_cost, prices).average_values(as_new_rows(X))
 

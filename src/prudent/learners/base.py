@@ -62,7 +62,13 @@ class Learner(Displayed, BaseEstimator, ABC):  # type: ignore[misc]
     _parameter_rules: ClassVar[dict[str, Rule]] = {}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn to predict `y` from the rows of `X`."""
+        """Learn to predict `y` from the rows of `X`.
+
+        >>> import prudent
+        >>> model = prudent.TreeClassifier().fit({"sky": ["sun", "rain", None]}, ["walk", "bus", "bus"])
+        >>> model.classes_.tolist()
+        ['bus', 'walk']
+        """
         with self._fitting():
             return self.fit_rows(self._prepare(X, y, sample_weight), Deadline())
 
@@ -92,7 +98,13 @@ class Learner(Displayed, BaseEstimator, ABC):  # type: ignore[misc]
         return any(member.holds_rows for member in getattr(self, "members_", ()))
 
     def warnings(self, X: Any) -> list[str | None]:
-        """For each row, None or a warning: an unseen category, or a value far out of range."""
+        """For each row, None or a warning: an unseen category, or a value far out of range.
+
+        >>> import prudent
+        >>> model = prudent.TreeClassifier().fit({"sky": ["sun", "rain"]}, ["walk", "bus"])
+        >>> model.warnings({"sky": ["sun", "snow"]})
+        [None, "sky: 'snow' was not seen in training, and is taken as blank"]
+        """
         return self._fitted_schema().warnings(X)
 
     def validate(self) -> None:
@@ -195,17 +207,31 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
 
         In a tie for first place, the class with the most training weight, and then the one seen
         first, takes 1e-12 from each of the others.
+
+        >>> import prudent
+        >>> prudent.TreeClassifier().fit([[1], [9]], ["no", "yes"]).predict_proba([[8]]).tolist()
+        [[0.0, 1.0]]
         """
         return self._public_probabilities(self._outputs(X))
 
     def predict(self, X: Any) -> Array:
-        """For each row, the most probable class."""
+        """For each row, the most probable class.
+
+        >>> import prudent
+        >>> prudent.TreeClassifier().fit([[1], [9]], ["low", "high"]).predict([[2], [8]]).tolist()
+        ['low', 'high']
+        """
         winners = self._winners(X)
         labels: Array = self.classes_.take(winners)
         return labels
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the rows that have a label. Labels are read as in `fit`."""
+        """The accuracy on the rows that have a label. Labels are read as in `fit`.
+
+        >>> import prudent
+        >>> prudent.TreeClassifier().fit([[1], [9]], ["low", "high"]).score([[2], [8]], ["low", "low"])
+        0.5
+        """
         predicted = self._winners(X)
         return score_of(predicted, y, self.classes_, sample_weight)
 
@@ -234,11 +260,21 @@ class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
     _task = "regression"
 
     def predict(self, X: Any) -> Floats:
-        """For each row, the expected value of the target."""
+        """For each row, the expected value of the target.
+
+        >>> import prudent
+        >>> prudent.TreeRegressor().fit([[1], [9]], [10, 90]).predict([[2], [8]]).tolist()
+        [10.0, 90.0]
+        """
         return self._outputs(X)[:, 0]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² on the rows that have a target. It is read as in `fit`."""
+        """R² on the rows that have a target. It is read as in `fit`.
+
+        >>> import prudent
+        >>> prudent.TreeRegressor().fit([[1], [9]], [10, 90]).score([[2], [8]], [0, 100])
+        0.96
+        """
         predicted = self.predict(X)
         return score_of(predicted, y, None, sample_weight)
 

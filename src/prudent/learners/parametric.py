@@ -65,6 +65,12 @@ class ParametricModel(BaseEstimator):  # type: ignore[misc]
     preference_bias = "The least loss that the optimiser reaches from the starting values."
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the `theta_` of least loss, from `start`.
+
+        >>> model = ParametricModel(lambda X, theta: theta[0] * X[:, 0], start=[1]).fit([[1], [2]], [3, 6])
+        >>> model.theta_.round(3).tolist()
+        [3.0]
+        """
         check_parameters(self, self._parameter_rules)
         if self.loss == "error" and self.solver not in SEARCHES:
             raise InputError(f"The loss 'error' has no gradient. Use the solver {' or '.join(SEARCHES)}.")
@@ -88,17 +94,34 @@ class ParametricModel(BaseEstimator):  # type: ignore[misc]
 
     @available_if(_has_classes)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
+        """For each row, the probability of each of `classes_`.
+
+        >>> coin = ParametricModel(lambda X, theta: np.full(len(X), theta[0]), start=[0.5], loss="log_loss")
+        >>> coin.fit([[0]] * 4, ["heads", "tails", "tails", "tails"]).predict_proba([[0]]).round(2).tolist()
+        [[0.25, 0.75]]
+        """
         check_is_fitted(self)
         return _outputs(self.function, _given(X), self.theta_, len(self.classes_))
 
     def predict(self, X: Any) -> Array:
+        """For each row, the function's value, or the most probable class.
+
+        >>> model = ParametricModel(lambda X, theta: theta[0] * X[:, 0], start=[1]).fit([[1], [2]], [3, 6])
+        >>> model.predict([[10]]).round(2).tolist()
+        [30.0]
+        """
         check_is_fitted(self)
         if self._has_classes():
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         return _outputs(self.function, _given(X), self.theta_, 0)[:, 0]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, or R², on the rows that have a target."""
+        """The accuracy, or R², on the rows that have a target.
+
+        >>> model = ParametricModel(lambda X, theta: theta[0] * X[:, 0], start=[1]).fit([[1], [2]], [3, 6])
+        >>> round(model.score([[3], [4]], [9, 12]), 3)
+        1.0
+        """
         if self._has_classes():
             return score_of(self.predict_proba(X).argmax(axis=1), y, self.classes_, sample_weight)
         return score_of(self.predict(X), y, None, sample_weight)

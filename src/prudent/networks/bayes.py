@@ -49,6 +49,10 @@ class BayesNet(Network):
 
         The table is keyed by the parents' states, nested or as tuples, and then by the variable's own.
         With `states`, each row may be a list, or the whole table an array.
+
+        >>> net = BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net.add("Wet", [[0.9, 0.1], [0.2, 0.8]], parents="Rain", states=["yes", "no"]).arcs
+        [('Rain', 'Wet')]
         """
         name = str(name)
         parents = checked_parents(name, parents)
@@ -130,7 +134,12 @@ class BayesNet(Network):
         return cls._learned(learn_with_arcs(data, arcs, states, options))
 
     def refit(self, data: Any, *, prior_rows: float = 1.0, n_jobs: int | None = None) -> Self:
-        """A net with these states and arcs, and numbers learned from `data`. EM starts at this net's."""
+        """A net with these states and arcs, and numbers learned from `data`. EM starts at this net's.
+
+        >>> net = BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net.refit({"Rain": ["yes", "no", "no", "no"]}, prior_rows=0).table("Rain").tolist()
+        [0.25, 0.75]
+        """
         options = Options(prior_rows, None, threads_for(n_jobs))
         return self._learned(relearn(data, self._variables, self._exact.net, options))
 
@@ -174,11 +183,20 @@ class BayesNet(Network):
         return sum(table.values.size - table.values.size // table.values.shape[-1] for table in self.factors)
 
     def table(self, name: str) -> Floats:
-        """P(variable | parents), read-only, with an axis for each parent and then one for the variable."""
+        """P(variable | parents), read-only, with an axis for each parent and then one for the variable.
+
+        >>> BayesNet().add("Rain", {"yes": 0.4, "no": 0.6}).table("Rain").tolist()
+        [0.4, 0.6]
+        """
         return self._tables[self._known([name])[0]].values
 
     def topological_order(self) -> list[str]:
-        """The variables, each after its parents."""
+        """The variables, each after its parents.
+
+        >>> rows = {"Wet": ["yes", "no"], "Rain": ["yes", "no"]}
+        >>> list(BayesNet.from_data(rows, arcs=[("Rain", "Wet")]).topological_order())
+        ['Rain', 'Wet']
+        """
         return graphs.topological_order(self.parents)
 
     def _scopes_among(self, names: Collection[str]) -> list[tuple[str, ...]]:

@@ -70,7 +70,11 @@ class Distribution:
 
     @classmethod
     def uniform(cls, variable: str, states: Iterable[Any]) -> Self:
-        """One variable, whose states are equally likely."""
+        """One variable, whose states are equally likely.
+
+        >>> Distribution.uniform("coin", ["heads", "tails"]).table
+        {'heads': 0.5, 'tails': 0.5}
+        """
         return cls.from_counts(variable, states)
 
     @classmethod
@@ -90,16 +94,29 @@ class Distribution:
         return dict(zip(self._outcomes.labels(), self._joint.values.ravel().tolist(), strict=True))
 
     def probability(self, event: Event, given: Event | None = None) -> float:
-        """P(event | given)."""
+        """P(event | given).
+
+        >>> Distribution.uniform("die", [1, 2, 3, 4]).probability({"die": 4}, given={"die": {3, 4}})
+        0.5
+        """
         joint = self._joint if given is None else self.given(given)._joint
         return min(1.0, float((joint * self._outcomes.indicator(event)).values.sum()))
 
     def marginal(self, variables: Names) -> Self:
-        """The distribution of some of the variables, with the others summed out."""
+        """The distribution of some of the variables, with the others summed out.
+
+        >>> coins = Distribution.uniform("a", [0, 1]) * Distribution.uniform("b", [0, 1])
+        >>> coins.marginal("a").table
+        {0: 0.5, 1: 0.5}
+        """
         return self._of(self._outcomes, self._joint.marginal(self._outcomes.known(variables)))
 
     def given(self, event: Event) -> Self:
-        """The distribution once an event is known to hold."""
+        """The distribution once an event is known to hold.
+
+        >>> Distribution.uniform("die", [1, 2, 3, 4]).given({"die": {3, 4}}).expectation("die")
+        3.5
+        """
         weights = self._joint * self._outcomes.indicator(event)
         if not weights.values.any():
             named = f"evidence {spelled(event)}" if isinstance(event, Mapping) else "event"
@@ -107,7 +124,12 @@ class Distribution:
         return self._of(self._outcomes, weights)
 
     def conditional(self, variables: Names, given: Names) -> dict[Any, dict[Any, float]]:
-        """The table of `variables` for each outcome of the `given` variables that can occur."""
+        """The table of `variables` for each outcome of the `given` variables that can occur.
+
+        >>> coins = Distribution.uniform("a", [0, 1]) * Distribution.uniform("b", [0, 1])
+        >>> coins.conditional("a", given="b")
+        {0: {0: 0.5, 1: 0.5}, 1: {0: 0.5, 1: 0.5}}
+        """
         causes, effects = self._outcomes.known(given), self._outcomes.known(variables)
         joint = self._joint.marginal(self._outcomes.known([*causes, *effects]))
         labels = list(self._outcomes.of(effects).labels())
@@ -119,7 +141,11 @@ class Distribution:
         }
 
     def cumulative(self, variables: Names | None = None) -> dict[Any, float]:
-        """P(each variable is at most its state). Numbers go by size, and other states in the order given."""
+        """P(each variable is at most its state). Numbers go by size, and other states in the order given.
+
+        >>> Distribution.uniform("die", [1, 2, 3, 4]).cumulative("die")
+        {1: 0.25, 2: 0.5, 3: 0.75, 4: 1.0}
+        """
         outcomes = self._outcomes.of(self._names(variables))
         values, states = self._joint.marginal(list(outcomes.states)).values, {}
         for axis, (name, own) in enumerate(outcomes.states.items()):
@@ -128,18 +154,34 @@ class Distribution:
         return dict(zip(Outcomes(states).labels(), values.clip(max=1).ravel().tolist(), strict=True))
 
     def chain(self, order: Names | None = None) -> dict[str, dict[Any, dict[Any, float]]]:
-        """The chain rule: each variable's table given those before it. Their product is the joint."""
+        """The chain rule: each variable's table given those before it. Their product is the joint.
+
+        >>> coins = Distribution.uniform("a", [0, 1]) * Distribution.uniform("b", [0, 1])
+        >>> coins.chain(["a", "b"])
+        {'a': {(): {0: 0.5, 1: 0.5}}, 'b': {0: {0: 0.5, 1: 0.5}, 1: {0: 0.5, 1: 0.5}}}
+        """
         names = self._names(order)
         return {name: self.conditional(name, given=names[:place]) for place, name in enumerate(names)}
 
     def add(self, name: str, table: Mapping[Any, Any], *, parents: Names = ()) -> Self:
-        """With one more variable, by the chain rule. `table` is P(name | parents), as for `BayesNet.add`."""
+        """With one more variable, by the chain rule. `table` is P(name | parents), as for `BayesNet.add`.
+
+        >>> rain = Distribution("rain", {True: 0.5, False: 0.5})
+        >>> wet = {True: {"wet": 1, "dry": 0}, False: {"wet": 0.5, "dry": 0.5}}
+        >>> rain.add("road", wet, parents="rain").probability({"road": "wet"})
+        0.75
+        """
         prior = self._joint.marginal(self._outcomes.known(parents))
         outcomes, factor = self._outcomes.with_conditional(name, table, prior)
         return self._of(outcomes, self._joint * factor)
 
     def derive(self, name: str, function: Callable[[dict[str, Any]], Any]) -> Self:
-        """With one more variable, which is a function of the outcome."""
+        """With one more variable, which is a function of the outcome.
+
+        >>> coins = Distribution.uniform("a", [0, 1]) * Distribution.uniform("b", [0, 1])
+        >>> coins.derive("heads", lambda toss: toss["a"] + toss["b"]).probability({"heads": 1})
+        0.5
+        """
         results = [function(outcome) for outcome in self._outcomes]
         keys = zip(itertools.product(*self.variables.values()), results, strict=True)
         weights = dict(zip(((*key, result) for key, result in keys), self._joint.values.flat, strict=True))
@@ -176,22 +218,40 @@ class Distribution:
         return self._of(self._outcomes, self._joint * Factor((name,), np.exp(logs - logs.max())))
 
     def independent(self, first: Names, second: Names, given: Names = (), tolerance: float = 1e-9) -> bool:
-        """Whether P(first, second | given) is P(first | given) P(second | given), to a relative tolerance."""
+        """Whether P(first, second | given) is P(first | given) P(second | given), to a relative tolerance.
+
+        >>> coins = Distribution.uniform("a", [0, 1]) * Distribution.uniform("b", [0, 1])
+        >>> coins.independent("a", "b")
+        True
+        """
         one, other, known = map(self._outcomes.known, (first, second, given))
         joint = self._joint.marginal(self._outcomes.known([*one, *other, *known]))
         if_so = joint.sum_out(*other) / joint.marginal(known) * joint.sum_out(*one)
         return np.allclose(joint.values, if_so.along(joint.variables), rtol=tolerance, atol=0)
 
     def expectation(self, quantity: Quantity) -> float:
-        """The mean of a variable whose states are numbers, or of a function of the outcome."""
+        """The mean of a variable whose states are numbers, or of a function of the outcome.
+
+        >>> Distribution.uniform("die", [1, 2, 3, 4]).expectation("die")
+        2.5
+        """
         return self._mean(self._values(quantity))
 
     def variance(self, quantity: Quantity) -> float:
-        """The mean squared distance from the expectation."""
+        """The mean squared distance from the expectation.
+
+        >>> Distribution.uniform("die", [1, 2, 3, 4]).variance("die")
+        1.25
+        """
         return self.covariance(quantity, quantity)
 
     def covariance(self, first: Quantity, second: Quantity) -> float:
-        """The mean product of two quantities' distances from their expectations."""
+        """The mean product of two quantities' distances from their expectations.
+
+        >>> coins = Distribution.uniform("a", [0, 1]) * Distribution.uniform("b", [0, 1])
+        >>> coins.covariance("a", lambda toss: toss["a"] + toss["b"])
+        0.25
+        """
         one, other = self._values(first), self._values(second)
         return self._mean((one - self._mean(one)) * (other - self._mean(other)))
 

@@ -29,7 +29,11 @@ class MarkovNet(Network):
     """
 
     def add(self, variables: str | Sequence[str], table: Any) -> Self:
-        """A net with one more table. Its keys name the states of the variables that are new."""
+        """A net with one more table. Its keys name the states of the variables that are new.
+
+        >>> MarkovNet().add(["A", "B"], {"on": {"on": 3, "off": 1}, "off": {"on": 1, "off": 3}}).variables
+        {'A': ('on', 'off'), 'B': ('on', 'off')}
+        """
         scope, known = _in_order(variables), self.variables
         for position, name in enumerate(scope):
             if name not in known:

@@ -63,6 +63,12 @@ class Network(Displayed):
 
         The other methods are "belief_propagation", "forward", "rejection", "likelihood_weighting" and
         "gibbs". Their dictionary also has `standard_errors` and `converged`.
+
+        >>> import prudent
+        >>> net = prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net = net.add("Wet", [[0.9, 0.1], [0.2, 0.8]], parents="Rain", states=["yes", "no"])
+        >>> round(net.marginals(given={"Wet": "yes"})["Rain"]["yes"], 2)
+        0.75
         """
         evidence, targets = self._names.evidence(given), self._targets(variables)
         try:
@@ -80,11 +86,23 @@ class Network(Displayed):
         return result
 
     def probability(self, event: Given, given: Given = None) -> float:
-        """P(event | given). The probability of some evidence is that of it as an event."""
+        """P(event | given). The probability of some evidence is that of it as an event.
+
+        >>> import prudent
+        >>> net = prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net = net.add("Wet", [[0.9, 0.1], [0.2, 0.8]], parents="Rain", states=["yes", "no"])
+        >>> round(net.probability({"Rain": "yes"}, given={"Wet": "yes"}), 2)
+        0.75
+        """
         return math.exp(self.log_probability(event, given))
 
     def log_probability(self, event: Given, given: Given = None) -> float:
-        """The natural log of `probability`, which does not underflow."""
+        """The natural log of `probability`, which does not underflow.
+
+        >>> import prudent
+        >>> round(prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6}).log_probability({"Rain": "yes"}), 3)
+        -0.916
+        """
         asked, known = self._names.evidence(event), self._names.evidence(given)
         try:
             log = self._exact.log_probability(asked.variables(), self._names.both(asked, known), known)
@@ -93,7 +111,14 @@ class Network(Displayed):
         return log if asked.soft and max(map(np.max, asked.soft.values())) > 1 else min(log, 0.0)
 
     def joint_factor(self, variables: SomeNames, given: Given = None) -> Factor:
-        """The posterior of several variables together, with an axis of `.values` for each."""
+        """The posterior of several variables together, with an axis of `.values` for each.
+
+        >>> import prudent
+        >>> net = prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net = net.add("Wet", [[0.9, 0.1], [0.2, 0.8]], parents="Rain", states=["yes", "no"])
+        >>> net.joint_factor(["Rain", "Wet"]).values.round(2).tolist()
+        [[0.36, 0.04], [0.12, 0.48]]
+        """
         names = tuple(dict.fromkeys(self._known(variables)))
         try:
             return Factor(names, self._exact.joint(self._names.evidence(given), tuple(self._targets(names))))
@@ -101,7 +126,14 @@ class Network(Displayed):
             raise impossible(given) from None
 
     def most_likely(self, given: Given = None, variables: SomeNames | None = None) -> dict[str, str]:
-        """The likeliest states of all variables together; or of some, with the others summed out."""
+        """The likeliest states of all variables together; or of some, with the others summed out.
+
+        >>> import prudent
+        >>> net = prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net = net.add("Wet", [[0.9, 0.1], [0.2, 0.8]], parents="Rain", states=["yes", "no"])
+        >>> net.most_likely(given={"Wet": "yes"})
+        {'Rain': 'yes', 'Wet': 'yes'}
+        """
         if variables is not None:
             joint = self.joint_factor(variables, given)
             best = zip(
@@ -120,6 +152,12 @@ class Network(Displayed):
         """Exact marginals for each row of a frame or file, in columns named `variable=state`.
 
         A column of `cases` that is named after a variable is evidence, except where it is blank.
+
+        >>> import prudent
+        >>> net = prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net = net.add("Wet", [[0.9, 0.1], [0.2, 0.8]], parents="Rain", states=["yes", "no"])
+        >>> net.infer({"Wet": ["yes", None]}, variables="Rain")["Rain=yes"].round(2).to_list()
+        [0.75, 0.4]
         """
         asked = () if variables is None else self._known(variables)
         targets = self._targets(None if variables is None else asked)
@@ -139,7 +177,13 @@ class Network(Displayed):
         return pl.DataFrame(dict(zip(distinct_names(labels), answers.T.take(which, axis=1), strict=True)))
 
     def log_likelihoods(self, cases: Any, *, n_jobs: int | None = None) -> Floats:
-        """For each row, the natural log of the probability of its evidence; -inf if it is impossible."""
+        """For each row, the natural log of the probability of its evidence; -inf if it is impossible.
+
+        >>> import prudent
+        >>> net = prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6})
+        >>> net.log_likelihoods({"Rain": ["yes", "no"]}).round(3).tolist()
+        [-0.916, -0.511]
+        """
         distinct, which, _ = read_cases(cases, self._variables).distinct()
         plan = self._exact.weighing(distinct.observed(), distinct.always_observed())
         log_total = self._exact.log_weight(self._names.evidence(None))
@@ -150,7 +194,13 @@ class Network(Displayed):
     def sample(
         self, n_rows: int, random_state: Any = None, *, given: Given = None, n_jobs: int | None = None
     ) -> pl.DataFrame:
-        """Independent rows from the net, or from its exact posterior. Each column is an Enum of states."""
+        """Independent rows from the net, or from its exact posterior. Each column is an Enum of states.
+
+        >>> import prudent
+        >>> rows = prudent.BayesNet().add("Rain", {"yes": 0.4, "no": 0.6}).sample(10_000, random_state=0)
+        >>> round((rows["Rain"] == "yes").mean(), 1)
+        0.4
+        """
         evidence, seed = self._names.evidence(given), seed_of(random_state)
         n_rows = whole_number("n_rows", n_rows, 0, MOST_RESULTS // len(self._variables))
         try:
@@ -198,12 +248,26 @@ class Network(Displayed):
         return ranked(columns, prices, self._variables, net=costs is not None)
 
     def independent(self, first: SomeNames, second: SomeNames, given: SomeNames = ()) -> bool:
-        """Whether the graph alone makes them independent given some others: d-separation, in a Bayes net."""
+        """Whether the graph alone makes them independent given some others: d-separation, in a Bayes net.
+
+        >>> import prudent
+        >>> rows = {"Rain": [0, 1], "Sprinkler": [0, 1], "Wet": [0, 1]}
+        >>> net = prudent.BayesNet.from_data(rows, arcs=[("Rain", "Wet"), ("Sprinkler", "Wet")])
+        >>> net.independent("Rain", "Sprinkler"), net.independent("Rain", "Sprinkler", given=["Wet"])
+        (True, False)
+        """
         one, other, known = map(self._known, (first, second, given))
         return graphs.connected(self._scopes_among(one + other + known), one, set(known)).isdisjoint(other)
 
     def markov_blanket(self, name: str) -> list[str]:
-        """The variables that share a table with this one: its parents, children and their other parents."""
+        """The variables that share a table with this one: its parents, children and their other parents.
+
+        >>> import prudent
+        >>> rows = {"Rain": [0, 1], "Sprinkler": [0, 1], "Wet": [0, 1]}
+        >>> net = prudent.BayesNet.from_data(rows, arcs=[("Rain", "Wet"), ("Sprinkler", "Wet")])
+        >>> sorted(net.markov_blanket("Rain"))
+        ['Sprinkler', 'Wet']
+        """
         (name,) = self._known([name])
         near = {other for factor in self.factors if name in factor.variables for other in factor.variables}
         return [other for other in self._variables if other in near and other != name]

@@ -87,7 +87,12 @@ class Costs(Displayed):
         return self.too_high is not None or self.too_low is not None
 
     def risks(self, probabilities: Mapping[Any, float]) -> dict[Any, float]:
-        """Each action's expected cost, for one unit of `per`. The probabilities are taken as they are."""
+        """Each action's expected cost, for one unit of `per`. The probabilities are taken as they are.
+
+        >>> costs = Costs({"treat": {"ill": 1, "well": 1}, "wait": {"ill": 8, "well": 0}})
+        >>> costs.risks({"ill": 0.25, "well": 0.75})
+        {'treat': 1.0, 'wait': 2.0}
+        """
         if not isinstance(probabilities, Mapping):
             raise InputError("Give the probabilities by class, as in {'good': 0.9, 'bad': 0.1}.")
         chances = np.array([amount_of(p, f"The probability of {c!r}") for c, p in probabilities.items()])

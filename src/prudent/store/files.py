@@ -42,6 +42,11 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save` wrote. No code from the file is run, and every part is checked.
 
+    >>> import prudent
+    >>> prudent.save(prudent.TreeClassifier().fit([[1], [9]], ["low", "high"]), "levels.prudent")
+    >>> prudent.load("levels.prudent").predict([[8]]).tolist()
+    ['high']
+
     Raises:
         InputError: The file can't be read, is damaged, or needs a newer release.
     """

@@ -57,6 +57,11 @@ class BayesClassifier(Classifier):
 
         The columns are row, class, prior, likelihood, evidence, posterior and error, which is the row's
         probability of error; then log_likelihood and log_evidence, which don't underflow.
+
+        >>> import prudent
+        >>> model = prudent.NaiveBayesClassifier().fit({"sky": ["sun", "sun", "rain"]}, ["go", "go", "stay"])
+        >>> model.workings({"sky": ["sun"]})["posterior"].round(2).to_list()
+        [0.82, 0.18]
         """
         logs = self._in_public_order(self._log_likelihoods_of(X).T).T
         log_evidence = logsumexp(logs + self._in_public_order(self.log_priors_), axis=1)

@@ -61,7 +61,12 @@ class NaiveBayesClassifier(BayesClassifier):
         self.likelihoods_.check_fit(n_levels, n_classes)
 
     def likelihoods(self) -> pl.DataFrame:
-        """What was learned: for each feature and class, each value's probability, or a mean and deviation."""
+        """What was learned: for each feature and class, each value's probability, or a mean and deviation.
+
+        >>> model = NaiveBayesClassifier().fit({"sky": ["sun", "sun", "rain"]}, ["walk", "walk", "bus"])
+        >>> model.likelihoods().row(0)
+        ('sky', 'sun', 'walk', 0.75, None, None)
+        """
         features, columns, lines = self._fitted_schema().features, self.likelihoods_, []
         numbers = {feature: place for place, feature in enumerate(columns.numbers.tolist())}
         for index, feature in enumerate(features):
@@ -86,6 +91,11 @@ class NaiveBayesClassifier(BayesClassifier):
         """The rows, with each blank inferred from the row's other cells.
 
         A blank becomes its expected number, or its most probable value; with `draw`, a random one.
+
+        >>> days = {"sky": ["sun", "sun", "rain", "rain"], "road": ["dry", "dry", "wet", "wet"]}
+        >>> model = NaiveBayesClassifier().fit(days, ["walk", "walk", "bus", "bus"])
+        >>> model.impute({"sky": ["rain"], "road": [None]}).rows()
+        [('rain', 'wet')]
         """
         values = np.array(self._fitted_schema().encode(X))
         posteriors = self.predict_rows(values)
@@ -101,7 +111,13 @@ class NaiveBayesClassifier(BayesClassifier):
         return self._frame(values)
 
     def sample(self, n_rows: int, random_state: Any = None) -> tuple[pl.DataFrame, pl.Series]:
-        """New rows from the model, and their classes."""
+        """New rows from the model, and their classes.
+
+        >>> model = NaiveBayesClassifier().fit({"sky": ["sun", "sun", "rain"]}, ["walk", "walk", "bus"])
+        >>> rows, classes = model.sample(5, random_state=0)
+        >>> rows.shape, len(classes)
+        ((5, 1), 5)
+        """
         n_features = len(self._fitted_schema().features)
         if not whole(at_least=0).accepts(n_rows):
             raise InputError(f"n_rows must be a whole number (at least 0), not {n_rows!r}.")

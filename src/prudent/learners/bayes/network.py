@@ -86,7 +86,12 @@ class BayesNetClassifier(BayesClassifier):
             raise InputError("The model's tables do not fit its columns and classes.")
 
     def network(self) -> BayesNet:
-        """What was learned, as a net that can be asked anything, or written to a file."""
+        """What was learned, as a net that can be asked anything, or written to a file.
+
+        >>> model = BayesNetClassifier().fit({"sky": ["sun", "sun", "rain"]}, ["walk", "walk", "bus"])
+        >>> model.network().arcs
+        [('class', 'sky')]
+        """
         names, net = self._names(), self.tables_.numbered
         states = [*map(self._state_names, range(len(names) - 1)), list(self.classes_[self.class_order_])]
         parents = {names[child]: [names[one] for one in own] for child, own in net.parents.items()}

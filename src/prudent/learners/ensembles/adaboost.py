@@ -140,6 +140,10 @@ class AdaBoostClassifier(Classifier, Ensemble):
         """For each row, the share of the vote for its label less the greatest share for another class.
 
         It runs from -1 to 1, and is positive if the row is classified rightly. NaN if it has no label.
+
+        >>> X, y = [[1], [2], [3], [4]], ["no", "no", "yes", "yes"]
+        >>> AdaBoostClassifier().fit(X, y).margins(X, y).tolist()
+        [1.0, 1.0, 1.0, 1.0]
         """
         values, truth, is_labelled = self._labelled(X, y)
         votes = self.blanks_.average(self._sum_of_members, values) / (self.alphas_.sum() or 1)
@@ -150,6 +154,10 @@ class AdaBoostClassifier(Classifier, Ensemble):
         """Given the training rows, the weights D that each round learned from, and those after the last.
 
         The result is rounds + 1 by rows. It is worked out again here, so that the model need not hold it.
+
+        >>> X, y = [[1], [2], [3], [4]], ["no", "yes", "no", "no"]
+        >>> AdaBoostClassifier(n_estimators=1).fit(X, y).distributions(X, y).round(2).tolist()
+        [[0.25, 0.25, 0.25, 0.25], [0.17, 0.5, 0.17, 0.17]]
         """
         values, truth, is_labelled = self._labelled(X, y)
         weights = is_labelled * (1.0 if sample_weight is None else read_weights(sample_weight, len(values)))

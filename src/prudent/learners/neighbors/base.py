@@ -80,6 +80,11 @@ class InstanceLearner(Learner):
 
         Without `X`, those of each training row that took part, which is not its own neighbour.
         A blank in a column that training never had blank is taken for that column's mean.
+
+        >>> import prudent
+        >>> model = prudent.NeighborsClassifier(2, scale=False).fit([[0], [4], [9]], ["a", "a", "b"])
+        >>> [part.tolist() for part in model.kneighbors([[3]])]
+        [[[1.0, 3.0]], [[1, 0]]]
         """
         schema, leaves_one_out = self._fitted_schema(), X is None
         memory = self.memory_
@@ -102,6 +107,11 @@ class InstanceLearner(Learner):
 
         The columns are `case` (the position in `X`), `row` (that in the training table), `distance`,
         `share` (of the weight), `target`, and then the neighbour's own cells.
+
+        >>> import prudent
+        >>> model = prudent.NeighborsClassifier(2).fit({"age": [20, 30, 70]}, ["bus", "walk", "taxi"])
+        >>> model.neighbors({"age": [28]}).select("age", "target").rows()
+        [(30.0, 'walk'), (20.0, 'bus')]
         """
         schema = self._fitted_schema()
         cases, values = self._completed(schema.encode(X))

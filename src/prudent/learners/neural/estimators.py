@@ -154,6 +154,12 @@ class _Neural(Learner):
         """The objective on these rows, and its gradient, at `weights_` or at other such weights.
 
         The objective is the mean loss (half of it, for squared error) on the scaled target, plus the penalty.
+
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+        >>> net = NeuralClassifier((8,), "tanh", solver="lbfgs", random_state=0).fit(X, y)
+        >>> objective, gradient = net.backpropagate(X, y)
+        >>> gradient.shape == net.weights_.shape
+        True
         """
         values = self._fitted_schema().encode(X)
         target, known = read_outcomes(y, getattr(self, "classes_", None))

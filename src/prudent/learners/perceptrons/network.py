@@ -57,7 +57,11 @@ class ThresholdNetwork:
         return f"ThresholdNetwork({self.inputs}){added}"
 
     def add(self, name: str, weights: Mapping[str, float], threshold: float) -> Self:
-        """Add a unit with these weights on inputs and earlier units."""
+        """Add a unit with these weights on inputs and earlier units.
+
+        >>> ThresholdNetwork(["x"]).add("not", {"x": -1}, threshold=0).predict([[0], [1]]).tolist()
+        [1, 0]
+        """
         if not (isinstance(weights, Mapping) and all(map(_NUMBER.accepts, (*weights.values(), threshold)))):
             raise InputError(
                 f"Unit {name!r} needs a dict from names to finite weights, and a finite threshold."
@@ -72,6 +76,10 @@ class ThresholdNetwork:
         """Add a unit that fires where `y` is 1, by the perceptron rule, or raise if that does not converge.
 
         It reads the named inputs and units, or by default all of them.
+
+        >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+        >>> ThresholdNetwork(["x1", "x2"]).learn("or", corners, [0, 1, 1, 1]).predict(corners).tolist()
+        [0, 1, 1, 1]
         """
         reads = [*self.inputs, *self.units] if reads is None else list(dict.fromkeys(reads))
         self._check_names(name, reads)
@@ -97,11 +105,20 @@ class ThresholdNetwork:
         return self.add(name, dict(zip(unit.terms_, unit.coef_[0], strict=True)), unit.threshold_[0])
 
     def predict(self, X: Any) -> Ints:
-        """For each row, 1 if the last unit fires, else 0."""
+        """For each row, 1 if the last unit fires, else 0.
+
+        >>> both = ThresholdNetwork(["x1", "x2"]).add("and", {"x1": 1, "x2": 1}, threshold=2)
+        >>> both.predict([[0, 1], [1, 1]]).tolist()
+        [0, 1]
+        """
         return self.outputs(X).to_series(-1).to_numpy().copy()
 
     def outputs(self, X: Any) -> pl.DataFrame:
-        """A column of 0 and 1 for each unit. A frame's inputs are found by name, an array's by position."""
+        """A column of 0 and 1 for each unit. A frame's inputs are found by name, an array's by position.
+
+        >>> ThresholdNetwork(["x"]).add("not", {"x": -1}, threshold=0).outputs([[0], [1]]).rows(named=True)
+        [{'not': 1}, {'not': 0}]
+        """
         if not self.units:
             raise InputError("The network has no units yet. Call add or learn first.")
         signals = self._signals(X)

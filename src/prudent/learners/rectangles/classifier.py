@@ -78,19 +78,33 @@ class RectangleClassifier(Classifier):
         return probabilities
 
     def contains(self, X: Any) -> Array:
-        """For each row and each of `classes_`, whether the row is in that class's rectangle."""
+        """For each row and each of `classes_`, whether the row is in that class's rectangle.
+
+        >>> model = RectangleClassifier().fit([[1], [3], [7], [9]], ["a", "a", "b", "b"])
+        >>> model.contains([[2], [5]]).tolist()
+        [[True, False], [False, False]]
+        """
         values = self._fitted_schema().encode(X)
         return self._in_public_order(self.boxes_.depths(values).T).T >= 0
 
     def predict_or_reject(self, X: Any, rejected: Any = None) -> Array:
-        """For each row, the class whose rectangle it is in, or `rejected` if it is in none or in several."""
+        """For each row, the class whose rectangle it is in, or `rejected` if it is in none or in several.
+
+        >>> model = RectangleClassifier().fit([[1], [3], [7], [9]], ["a", "a", "b", "b"])
+        >>> model.predict_or_reject([[2], [5]]).tolist()
+        ['a', None]
+        """
         inside = self.contains(X)
         labels: Array = self.classes_.astype(object)[inside.argmax(axis=1)]
         labels[inside.sum(axis=1) != 1] = rejected
         return labels
 
     def rules(self) -> list[str]:
-        """Each rectangle as an if/then sentence, in the order of `classes_`."""
+        """Each rectangle as an if/then sentence, in the order of `classes_`.
+
+        >>> RectangleClassifier().fit({"age": [1, 3, 7, 9]}, ["a", "a", "b", "b"]).rules()
+        ['if 1 <= age <= 3 then a', 'if 7 <= age <= 9 then b']
+        """
         features, rules = self._fitted_schema().features, []
         for label, box in zip(self.classes_, np.argsort(np.asarray(self.class_order_)), strict=True):
             conditions = (self._condition(box, place, feature) for place, feature in enumerate(features))

@@ -112,7 +112,12 @@ class SVMClassifier(Classifier, SupportVectorLearner):
         require(is_moderate(self.sigmoids_, shape) and self.sigmoids_.flags.c_contiguous, "probabilities")
 
     def decision_function(self, X: Any) -> Floats:
-        """For two classes, a value that is positive for the second. For more, a score for each class."""
+        """For two classes, a value that is positive for the second. For more, a score for each class.
+
+        >>> svm = SVMClassifier(kernel="linear", scale=False).fit([[-1], [1]], ["left", "right"])
+        >>> svm.decision_function([[-2], [0.5]]).round(3).tolist()
+        [-2.0, 0.5]
+        """
         scores = self._scores(X)[:, self._class_order.argsort()]
         return scores[:, 1] if self.n_classes_ == 2 else scores
 

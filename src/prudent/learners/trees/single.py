@@ -75,15 +75,29 @@ class _Tree(DepthFirstLearner):
         return self
 
     def rules(self) -> list[str]:
-        """The tree as one if/then sentence for each leaf."""
+        """The tree as one if/then sentence for each leaf.
+
+        >>> TreeClassifier().fit({"wind": [5, 45]}, ["walk", "bus"]).rules()
+        ['if wind <= 25 then walk (1 row)', 'if wind > 25 then bus (1 row)']
+        """
         schema = self._fitted_schema()
         return rules_of(self.trees_, schema.features, schema.has_blanks.tolist(), self._outcome)
 
     def get_n_leaves(self) -> int:
+        """The number of leaves, and so of rules.
+
+        >>> TreeClassifier().fit([[1], [2], [3]], ["a", "b", "a"]).get_n_leaves()
+        3
+        """
         self._fitted_schema()
         return int(np.count_nonzero(self.trees_.kinds == LEAF))
 
     def get_depth(self) -> int:
+        """The most tests on any path from the root.
+
+        >>> TreeClassifier().fit([[1], [2], [3]], ["a", "b", "a"]).get_depth()
+        2
+        """
         self._fitted_schema()
         return int(depths_of(self.trees_).max())
 

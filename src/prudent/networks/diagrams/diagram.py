@@ -59,13 +59,22 @@ class InfluenceDiagram(Displayed):
     def add(
         self, name: str, table: Any = None, *, parents: SomeNames = (), states: Sequence[str] | None = None
     ) -> Self:
-        """With one more chance variable, written as for `BayesNet.add`. Its parents may be decisions."""
+        """With one more chance variable, written as for `BayesNet.add`. Its parents may be decisions.
+
+        >>> InfluenceDiagram().add("Coin", {"heads": 0.5, "tails": 0.5})
+        InfluenceDiagram(1 chance variable, 0 decisions, 0 utility nodes)
+        """
         diagram = self._before_adding(str(name), parents)
         diagram._net = self._net.add(name, table, parents=parents, states=states)
         return diagram
 
     def add_decision(self, name: str, options: Sequence[str], *, parents: SomeNames = ()) -> Self:
-        """With one more decision. It knows its parents, and all that earlier decisions knew and chose."""
+        """With one more decision. It knows its parents, and all that earlier decisions knew and chose.
+
+        >>> toss = InfluenceDiagram().add("Coin", {"heads": 0.5, "tails": 0.5})
+        >>> toss.add_decision("Call", ["heads", "tails"])
+        InfluenceDiagram(1 chance variable, 1 decision, 0 utility nodes)
+        """
         name = str(name)
         diagram, options = self._before_adding(name, parents), checked_states(name, options)
         diagram._net = self._net.add(name, _alike(options), states=options)
@@ -73,7 +82,12 @@ class InfluenceDiagram(Displayed):
         return diagram
 
     def add_utility(self, name: str, table: Any = None, *, parents: SomeNames = ()) -> Self:
-        """With one more utility: a number for each combination of its parents' states. More is better."""
+        """With one more utility: a number for each combination of its parents' states. More is better.
+
+        >>> trip = InfluenceDiagram().add_decision("Go", ["walk", "bus"])
+        >>> trip.add_utility("Fare", {"walk": 0, "bus": -2}, parents="Go").table("Fare").tolist()
+        [0.0, -2.0]
+        """
         name = str(name)
         diagram = self._before_adding(name, parents)
         diagram._utilities = {**self._utilities, name: _utility(name, table, parents, self.variables)}
@@ -150,13 +164,24 @@ class InfluenceDiagram(Displayed):
         return [(parent, name) for name, parents in self.parents.items() for parent in parents]
 
     def table(self, name: str) -> Floats:
-        """The read-only table of a chance variable or a utility, with an axis for each parent first."""
+        """The read-only table of a chance variable or a utility, with an axis for each parent first.
+
+        >>> InfluenceDiagram().add("Coin", {"heads": 0.5, "tails": 0.5}).table("Coin").tolist()
+        [0.5, 0.5]
+        """
         if name in self._seen_by:
             raise InputError(f"{name!r} is a decision, so it has no table. solve() finds its policy.")
         return self._utilities[name].values if name in self._utilities else self._net.table(name)
 
     def solve(self, given: Mapping[str, Any] | None = None) -> Solution:
-        """The policy of greatest expected utility. `given` has known states, and choices made."""
+        """The policy of greatest expected utility. `given` has known states, and choices made.
+
+        >>> bet = InfluenceDiagram().add("Coin", {"heads": 0.75, "tails": 0.25})
+        >>> bet = bet.add_decision("Call", ["heads", "tails"])
+        >>> bet = bet.add_utility("Prize", [[8, 0], [0, 8]], parents=["Coin", "Call"])
+        >>> bet.solve().options
+        {'heads': 6.0, 'tails': 2.0}
+        """
         return solution_of(self._problem(given))
 
     def value_of_information(
@@ -165,6 +190,12 @@ class InfluenceDiagram(Displayed):
         """How much the expected utility rises if a variable, or several, is known before a decision.
 
         By default that is the first decision that it does not depend on.
+
+        >>> bet = InfluenceDiagram().add("Coin", {"heads": 0.75, "tails": 0.25})
+        >>> bet = bet.add_decision("Call", ["heads", "tails"])
+        >>> bet = bet.add_utility("Prize", [[8, 0], [0, 8]], parents=["Coin", "Call"])
+        >>> bet.value_of_information("Coin", before="Call")
+        2.0
         """
         problem, names = self._problem(given), listed(variable)
         informed = problem.knowing(names, problem.first_to_know(names) if before is None else before)
@@ -176,6 +207,12 @@ class InfluenceDiagram(Displayed):
         """The value of each chance variable that could be known sooner than it is, best first.
 
         The columns are `variable`, `before` and `value`, and with prices `price` and `net_value`.
+
+        >>> bet = InfluenceDiagram().add("Coin", {"heads": 0.75, "tails": 0.25})
+        >>> bet = bet.add_decision("Call", ["heads", "tails"])
+        >>> bet = bet.add_utility("Prize", [[8, 0], [0, 8]], parents=["Coin", "Call"])
+        >>> bet.rank_information(prices={"Coin": 1}).select("variable", "value", "net_value").rows()
+        [('Coin', 2.0, 1.0)]
         """
         problem = self._problem(given)
         baseline, befores = maximize(problem).expected_utility, problem.could_know(before)

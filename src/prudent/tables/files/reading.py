@@ -32,10 +32,15 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> pl.DataFrame:
-    """Read a CSV, TSV, Parquet, Excel or ARFF file, compressed or not, with its numbers and dates typed.
+    r"""Read a CSV, TSV, Parquet, Excel or ARFF file, compressed or not, with its numbers and dates typed.
 
     `sheet` is a name, or a number from 1. `day_first` and `decimal` ("." or ",") settle what the
     file leaves open; without them, such a file raises an InputError.
+
+    >>> import pathlib, prudent
+    >>> _ = pathlib.Path("sales.csv").write_text("shop;takings\nOslo;1.200,50\nRome;950,00\n")
+    >>> prudent.read_table("sales.csv").rows()
+    [('Oslo', 1200.5), ('Rome', 950.0)]
     """
     cells = read_cells(path, sheet=sheet, encoding=encoding)
     doubts = [finding.message for finding in cells.findings if finding.kind not in _NOT_WARNED]
