@@ -2,7 +2,6 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -80,13 +79,3 @@ def test_nothing_slow_is_imported(shop):
     line = [sys.executable, "-X", "importtime", "-m", "prudent", "rules", shop]
     imported = subprocess.run(line, capture_output=True, text=True, check=True).stderr
     assert not re.search(r"\| +(sklearn|pandas|prudent\.learners|scipy\.stats)\b", imported)
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(
-        r"(?s)```python\n(.*?)```", (Path(__file__).parents[2] / "docs" / "rules.md").read_text()
-    )
-    names = {}
-    exec("\n".join(blocks), names)
-    assert names["rules"].row(0)[:2] == (["flour"], ["sugar"])

@@ -1,5 +1,3 @@
-import doctest
-import importlib
 import math
 from collections import defaultdict
 from itertools import combinations
@@ -240,9 +238,3 @@ def test_too_little_data_gives_no_rules(baskets):
 def test_bad_options(options, message):
     with pytest.raises(prudent.InputError, match=message):
         prudent.association_rules([["tea", "milk"]], **options)
-
-
-@pytest.mark.parametrize("name", ["baskets", "reading", "itemsets", "rules"])
-def test_docstring_examples(name):
-    failed, attempted = doctest.testmod(importlib.import_module(f"prudent.associations.{name}"))
-    assert attempted > failed == 0

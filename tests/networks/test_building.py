@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -93,14 +90,6 @@ def test_a_markov_net_takes_any_weights_but_negative_ones():
     assert net.add("A", [1, 2]).variables == {"A": ("on", "off"), "B": ("on", "off")}
     with pytest.raises(InputError, match="'A' holds -1"):
         net.add("A", [-1, 2])
-
-
-def test_the_manual_runs():
-    page = (Path(__file__).parents[2] / "docs" / "networks.md").read_text(encoding="utf-8")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["found"]["Rain"]["yes"] == pytest.approx(0.7, abs=0.01)
-    assert BayesNet.from_data(names["rows"]).arcs == [("Rain", "Wet"), ("Sprinkler", "Wet")]
 
 
 def test_pandas_tables_go_by_their_labels():

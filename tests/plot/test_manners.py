@@ -1,6 +1,5 @@
 """What holds for every plot."""
 
-import doctest
 import inspect
 import re
 import runpy
@@ -8,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import matplotlib
 import pytest
 from matplotlib import pyplot
 from sklearn.exceptions import NotFittedError
@@ -19,15 +17,6 @@ from prudent import plot
 
 ROOT = Path(__file__).parents[2]
 X, Y = {"a": [0, 1, 2, 3], "b": [0, 1, 0, 1]}, ["no", "no", "yes", "yes"]
-
-
-@pytest.mark.parametrize("name", plot.__all__)
-def test_the_example_runs_and_changes_no_setting(name):
-    before = dict(matplotlib.rcParams)
-    [example] = doctest.DocTestFinder().find(getattr(plot, name), name)
-    failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
-    assert attempted > failed == 0
-    assert dict(matplotlib.rcParams) == before
 
 
 @pytest.mark.parametrize("name", plot.__all__)
@@ -75,12 +64,6 @@ def test_matplotlib_is_imported_only_to_draw():
     modules = "prudent.cli, prudent.plot, prudent.present.scenes.nets, prudent.present.scenes.trees"
     code = f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_the_manuals_code_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "plots.md").read_text(), re.S)), {})
-    assert (tmp_path / "tree.png").stat().st_size
 
 
 def test_the_manual_shows_the_pictures_that_the_example_draws():

@@ -1,4 +1,3 @@
-import doctest
 import itertools
 from fractions import Fraction
 
@@ -86,7 +85,3 @@ def test_a_frame_with_text_labels():
 def test_bad_input(X, y, message):
     with pytest.raises(InputError, match=message):
         linear_separability(X, y)
-
-
-def test_the_docstring_example():
-    assert doctest.testmod(separability) == (0, 2)

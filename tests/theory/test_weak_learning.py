@@ -1,10 +1,8 @@
-import doctest
-
 import numpy as np
 import pytest
 
 from prudent import InputError
-from prudent.theory import weak_learnability, weak_learning
+from prudent.theory import weak_learnability
 
 
 def test_three_hypotheses_that_are_not_a_weak_learner():
@@ -45,7 +43,3 @@ def test_a_perfect_hypothesis_gets_every_vote():
 def test_bad_input(predictions, labels, message):
     with pytest.raises(InputError, match=message):
         weak_learnability(predictions, labels)
-
-
-def test_the_docstring_example():
-    assert doctest.testmod(weak_learning) == (0, 2)

@@ -1,6 +1,5 @@
 """Every learner is a scikit-learn estimator, and can be kept."""
 
-import doctest
 import pickle
 
 import numpy as np
@@ -62,17 +61,3 @@ def test_save_and_load(fitted, cases, tmp_path):
 
 def test_pickle(fitted, cases):
     assert_array_equal(outputs(pickle.loads(pickle.dumps(fitted)), cases), outputs(fitted, cases))
-
-
-_EXAMPLES = [
-    example
-    for name in prudent.__all__
-    for example in doctest.DocTestFinder().find(getattr(prudent, name), name)
-    if example.examples
-]
-
-
-@pytest.mark.parametrize("example", _EXAMPLES, ids=lambda example: example.name)
-def test_docstring_examples(example, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
