@@ -142,3 +142,11 @@ def test_evaluate_reads_groups_as_learn_does():
 def test_a_few_balanced_rows_of_noise_are_not_scored_as_always_wrong():
     error = learn_quickly({"x": [1.0] * 8, "y": ["u", "v"] * 4}, "y").estimates_["error"]
     assert error.value == 0.5
+
+
+def test_copies_that_differ_only_in_a_timestamp_share_a_fold():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(rng.normal(size=(100, 4))).with_columns(y=rng.integers(2, size=100))
+    exported = [dt.datetime(2020, 1, 1) + dt.timedelta(hours=hours) for hours in rng.uniform(0, 9e3, 300)]
+    model = learn_quickly(pl.concat([table] * 3).with_columns(exported=pl.Series(exported)), "y")
+    assert "200 of 300" in next(each.message for each in model.findings_ if each.kind == "copied_rows")

@@ -105,7 +105,7 @@ def findings_about(evidence: Evidence, outcome: Outcome, structure: Structure) -
         yield Finding("grouped", None, message)
     elif n_copies := evidence.n_rows - n_bonds:
         message = (
-            f"Rows that repeat an earlier one in the columns used: {n_copies:,} of {evidence.n_rows:,}. "
+            f"Rows that repeat an earlier one in the columns used, dates aside: {n_copies:,} of {evidence.n_rows:,}. "
             "Each shared a fold with its original, so the estimate is for rows not seen before."
         )
         yield Finding("copied_rows", None, message)

@@ -33,6 +33,7 @@ from prudent.decisions.grounds import Grounds, training_amounts
 from prudent.learners.base import Classifier, Learner, Regressor, seed_from
 from prudent.learners.parameters import BOOLEAN, N_JOBS, RANDOM_STATE, Rule, instance_of, one_of, real
 from prudent.learners.training import Training
+from prudent.stats.copies import group_copies
 from prudent.stats.costs import as_costs
 from prudent.tables.blanks import Blanks
 
@@ -97,7 +98,8 @@ class AutoLearner(Accountable):
         return self._learn(Roles(X, y, sample_weight), Occasion())
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
-        self._search(training, Structure(), deadline.within(self.budget), Occasion())
+        structure = Structure(group_copies(training.values, training.target))
+        self._search(training, structure, deadline.within(self.budget), Occasion())
         return self
 
     def predict_rows(self, values: Floats) -> Floats:
@@ -126,8 +128,8 @@ class AutoLearner(Accountable):
         with self._fitting():
             keep = [self.keep] if isinstance(self.keep, str) else self.keep
             training = self._prepare(roles.features, roles.target, roles.weights, keep=keep, **reading)
-            structure = Structure.read(roles.group, roles.time, training, reading.get("day_first"))
             training = self._audited(training, roles.time.names[0] if roles.time else None)
+            structure = Structure.read(roles, training, self.schema_, reading.get("day_first"))
             costs = as_costs(self.costs, self.reject_cost)
             amounts = training_amounts(
                 self, roles.whole or roles.features, training, costs, reading.get("decimal")
@@ -160,7 +162,7 @@ class AutoLearner(Accountable):
         if self.recipe is None:
             deadline = deadline.within(seconds_for_checks(self.budget))
         rng = np.random.default_rng(seed_from(self.random_state))
-        bench = Bench(training, self.schema_.features, structure.bonds(training), self.budget, rng, deadline)
+        bench = Bench(training, self.schema_.features, structure.bonds, self.budget, rng, deadline)
         folds_are_random = roles.group is None and roles.time is None
         with one_blas_thread():
             return run_checks(bench, folds_are_random=folds_are_random, ignored=roles.ignored)
@@ -194,7 +196,7 @@ class AutoLearner(Accountable):
             recipe = Recipe(seed_from(self.random_state) % 2**53, fold_count(training, self.budget), ())
         else:
             recipe = Recipe.read(self.recipe, self._task, self.store_rows)
-        folds = Folds(training, structure.bonds(training), structure.times, recipe.n_folds, recipe.seed)
+        folds = Folds(training, structure.bonds, structure.times, recipe.n_folds, recipe.seed)
         truth = structure.truth(folds)
         with occasion.crew(folds, thread_count(self.n_jobs)) as crew:
             search = Search(folds, truth, crew, occasion.progress)
