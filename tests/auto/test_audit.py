@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import prudent
-from prudent.auto.audit import audit
+from prudent.auto.audit.suspects import audit
 from prudent.learners.training import Training
 from prudent.tables.schema import Schema
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-from prudent.auto.adapted import Adapter
-from prudent.auto.blend import Centres
-from prudent.auto.weighing import Weigher
+from prudent.auto.search.adapted import Adapter
+from prudent.auto.search.blend import Centres
+from prudent.auto.search.weighing import Weigher
 from prudent.learners.training import Training
 from prudent.stats.estimates import Truth
 

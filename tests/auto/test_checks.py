@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import prudent
-from prudent.auto.checks import run_checks
-from prudent.auto.quick import Bench
+from prudent.auto.audit.checks import run_checks
+from prudent.auto.audit.quick import Bench
 from prudent.core.deadline import Deadline
 from prudent.stats.copies import group_copies
 

@@ -35,7 +35,7 @@ def test_a_worker_killed_in_mid_search_changes_nothing():
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("prudent.auto.cluster._SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("prudent.auto.search.cluster._SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as ours:  # It is bound but not listening, so nobody else can answer there.
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

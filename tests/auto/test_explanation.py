@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import prudent
-from prudent.auto.held_out import FoldView, HeldOut
-from prudent.auto.importance import importances
+from prudent.auto.evidence.held_out import FoldView, HeldOut
+from prudent.auto.explanation.importance import importances
 from prudent.core.deadline import Deadline, OutOfTime
 from prudent.learners.training import Training
 from prudent.stats.estimates import Truth

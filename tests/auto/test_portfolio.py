@@ -1,7 +1,7 @@
 import numpy as np
 
 import prudent
-from prudent.auto.portfolio import portfolio
+from prudent.auto.search.portfolio import portfolio
 from prudent.learners.training import Training
 from tests.learners.common.roster import LEARNERS
 

@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 
 import prudent
-from prudent.auto.candidates import Candidate
-from prudent.auto.crews import Threads
-from prudent.auto.fits import SHARPNESSES, Fit, choose_stages
-from prudent.auto.folds import Folds
 from prudent.auto.progress import silent
-from prudent.auto.search import Search
+from prudent.auto.search.candidates import Candidate
+from prudent.auto.search.crews import Threads
+from prudent.auto.search.fits import SHARPNESSES, Fit, choose_stages
+from prudent.auto.search.folds import Folds
+from prudent.auto.search.scheduling import Search
 from prudent.core.deadline import Deadline
 from prudent.learners.training import Training
 from prudent.stats.estimates import Truth
@@ -91,7 +91,7 @@ def test_a_model_too_big_loses_its_least_useful_part(monkeypatch):
     forest = Candidate("forest", prudent.ForestRegressor, {})
     wrong_line = Candidate("line", prudent.LinearRegressor, {"alpha": 100.0})
     assert "forest" in [trial.name for trial in search([[wrong_line, forest]]).blended]
-    monkeypatch.setattr("prudent.auto.outcome.MOST_BYTES", 100_000)
+    monkeypatch.setattr("prudent.auto.search.outcome.MOST_BYTES", 100_000)
     assert [trial.name for trial in search([[wrong_line, forest]]).blended] == ["line"]
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import prudent
-from prudent.auto.folds import Folds
+from prudent.auto.search.folds import Folds
 from prudent.learners.training import Training
 from tests.auto.quick import learn_quickly
 

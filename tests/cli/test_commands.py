@@ -92,7 +92,7 @@ def test_ctrl_c_ends_quietly_and_writes_nothing(run, data, tmp_path, monkeypatch
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("prudent.auto.trials.choose_stages", interrupt)
+    monkeypatch.setattr("prudent.auto.search.trials.choose_stages", interrupt)
     status, out, _ = run("learn", data, "--target", "sold", "--out", tmp_path)
     assert (status, out, list(tmp_path.iterdir())) == (130, "", [])
 

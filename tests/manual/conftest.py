@@ -2,7 +2,7 @@ import pytest
 from matplotlib import pyplot
 
 from prudent.auto import models
-from prudent.auto.portfolio import portfolio
+from prudent.auto.search.portfolio import portfolio
 from prudent.auto.stopwatch import Stopwatch
 from prudent.core.deadline import Deadline
 

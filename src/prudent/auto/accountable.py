@@ -5,12 +5,12 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from prudent.auto.classes import class_names, class_places
-from prudent.auto.evaluation import Evaluation, evaluate
-from prudent.auto.evidence import Evidence, by_name
-from prudent.auto.explanation import Explanation
-from prudent.auto.partial_dependence import Dependence, dependence_on, feature_named
-from prudent.auto.verdict import verdict
+from prudent.auto.evidence.classes import class_names, class_places
+from prudent.auto.evidence.evaluation import Evaluation, evaluate
+from prudent.auto.evidence.record import Evidence, by_name
+from prudent.auto.evidence.verdict import verdict
+from prudent.auto.explanation.overview import Explanation
+from prudent.auto.explanation.partial_dependence import Dependence, dependence_on, feature_named
 from prudent.core.arrays import Floats
 from prudent.core.errors import InputError
 from prudent.decisions.deciding import Deciding

@@ -10,7 +10,7 @@ from prudent.auto.models import AutoClassifier, AutoRegressor
 from prudent.auto.occasion import Occasion
 from prudent.auto.progress import Progress, Step, silent
 from prudent.auto.reading import assign_roles
-from prudent.auto.recipe import with_options_of, written_options
+from prudent.auto.search.recipe import with_options_of, written_options
 from prudent.auto.stopwatch import Stopwatch
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding

@@ -8,21 +8,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from prudent.auto.accountable import Accountable, WithIntervals
-from prudent.auto.adapted import Adapted
-from prudent.auto.audit import audit, rare_classes
-from prudent.auto.blend import Blend, softened
-from prudent.auto.checks import Checked, run_checks, seconds_for_checks
-from prudent.auto.evidence import Evidence, findings_about, weigh
-from prudent.auto.folds import Folds
+from prudent.auto.audit.checks import Checked, run_checks, seconds_for_checks
+from prudent.auto.audit.quick import Bench
+from prudent.auto.audit.suspects import audit, rare_classes
+from prudent.auto.evidence.record import Evidence, findings_about, weigh
 from prudent.auto.occasion import Occasion
-from prudent.auto.outcome import Outcome
-from prudent.auto.portfolio import portfolio
 from prudent.auto.progress import Step
-from prudent.auto.quick import Bench
 from prudent.auto.reading import Roles, column_names
-from prudent.auto.recipe import Recipe
-from prudent.auto.search import Search
-from prudent.auto.sizing import fold_count
+from prudent.auto.search.adapted import Adapted
+from prudent.auto.search.blend import Blend, softened
+from prudent.auto.search.folds import Folds
+from prudent.auto.search.outcome import Outcome
+from prudent.auto.search.portfolio import portfolio
+from prudent.auto.search.recipe import Recipe
+from prudent.auto.search.scheduling import Search
+from prudent.auto.search.sizing import fold_count
 from prudent.auto.structure import Structure
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.deadline import Deadline

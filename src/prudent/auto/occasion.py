@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from prudent.auto.crews import Crew, Threads
-from prudent.auto.folds import Folds
 from prudent.auto.progress import COMPILING, Progress, silent
+from prudent.auto.search.crews import Crew, Threads
+from prudent.auto.search.folds import Folds
 from prudent.auto.stopwatch import Stopwatch
 from prudent.auto.warm_up import warm_up
 from prudent.core.errors import InputError
@@ -42,7 +42,7 @@ class Occasion:
 
 def _cluster() -> ModuleType:
     try:
-        from prudent.auto import cluster
+        from prudent.auto.search import cluster
     except ImportError as error:
         raise InputError('A cluster needs Dask. In prudent\'s folder, run: pip install ".[dask]"') from error
     return cluster

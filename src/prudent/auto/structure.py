@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prudent.auto.folds import Folds
 from prudent.auto.reading import Roles
+from prudent.auto.search.folds import Folds
 from prudent.core.arrays import Floats, Ints
 from prudent.core.errors import InputError
 from prudent.learners.training import Training

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prudent.auto.portfolio import portfolio
+from prudent.auto.search.portfolio import portfolio
 from prudent.core.deadline import Deadline
 from prudent.learners.training import Training
 from prudent.learners.trees.single import TreeClassifier

@@ -12,10 +12,10 @@ from rich import progress as bars
 from rich.console import Console
 from rich.table import Column, Table
 
-from prudent.auto.evaluation import Evaluation
-from prudent.auto.explanation import Explanation
+from prudent.auto.evidence.evaluation import Evaluation
+from prudent.auto.evidence.verdict import RECALL, label_of, show_score
+from prudent.auto.explanation.overview import Explanation
 from prudent.auto.progress import Progress, Step
-from prudent.auto.verdict import RECALL, label_of, show_score
 from prudent.cli.text import printable, say, sentence
 from prudent.core.findings import Finding
 from prudent.present.summary import Score, Summary

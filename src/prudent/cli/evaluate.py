@@ -33,7 +33,7 @@ def evaluate(
 
     Gives exact bounds, cost, calibration and drift.
     """
-    from prudent.auto import evaluation
+    from prudent.auto.evidence import evaluation
     from prudent.cli.display import print_evaluation, print_json
     from prudent.core.kernels import when_compiling
     from prudent.tables.sources import as_table_read_with

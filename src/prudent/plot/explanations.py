@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from prudent.auto.accountable import Accountable
-from prudent.auto.classes import class_names
+from prudent.auto.evidence.classes import class_names
 from prudent.learners.parameters import whole
 from prudent.plot.canvas import (
     HEIGHT,

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from prudent.auto.accountable import Accountable
-from prudent.auto.classes import class_names, class_places
+from prudent.auto.evidence.classes import class_names, class_places
 from prudent.core.errors import InputError
 from prudent.learners.parameters import one_of, whole
 from prudent.learners.trees.outline import Step, outline_of

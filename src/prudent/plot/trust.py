@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from prudent.auto.evaluation import Evaluation
+from prudent.auto.evidence.evaluation import Evaluation
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
 from prudent.plot.canvas import Entry, add_legend, as_percent, canvas, name_axes, strokes, unsuitable

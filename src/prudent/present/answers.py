@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from prudent.auto.verdict import show_score
+from prudent.auto.evidence.verdict import show_score
 from prudent.decisions.appraisal import Appraisal, show_cost
 from prudent.present.attention import Note
 from prudent.present.charts import Bar, scaled

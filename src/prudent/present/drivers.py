@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prudent.auto.explanation import Explanation
-from prudent.auto.partial_dependence import Dependence
-from prudent.auto.verdict import show_score
+from prudent.auto.evidence.verdict import show_score
+from prudent.auto.explanation.overview import Explanation
+from prudent.auto.explanation.partial_dependence import Dependence
 from prudent.present.charts import Axis, Bar, Chart, axis_over, scaled, share_tick
 from prudent.present.scenes.lettering import amount, percent
 from prudent.present.scenes.shapes import Scene

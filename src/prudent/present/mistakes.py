@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from prudent.auto.verdict import RECALL, show_score
+from prudent.auto.evidence.verdict import RECALL, show_score
 from prudent.present.charts import Bar, Chart, axis_over, scaled, share_tick
 from prudent.present.summary import Score
 from prudent.stats.diagnostics import Diagnostics

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from prudent.auto.candidates import FAMILIES
+from prudent.auto.evidence.verdict import label_of, show_score
 from prudent.auto.models import AutoLearner
-from prudent.auto.verdict import label_of, show_score
+from prudent.auto.search.candidates import FAMILIES
 from prudent.decisions.grounds import grounds_of
 from prudent.learners.base import Learner
 from prudent.present.answers import Answer, answers

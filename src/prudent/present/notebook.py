@@ -3,11 +3,11 @@
 from functools import singledispatch
 
 from prudent.associations.baskets import Baskets
-from prudent.auto.classes import class_names, class_places
-from prudent.auto.evaluation import Evaluation
-from prudent.auto.explanation import Explanation
+from prudent.auto.evidence.classes import class_names, class_places
+from prudent.auto.evidence.evaluation import Evaluation
+from prudent.auto.evidence.verdict import RECALL
+from prudent.auto.explanation.overview import Explanation
 from prudent.auto.models import AutoLearner
-from prudent.auto.verdict import RECALL
 from prudent.learners.base import Learner
 from prudent.learners.trees.outline import outline_of
 from prudent.learners.trees.single import TreeClassifier, TreeRegressor

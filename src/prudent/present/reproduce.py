@@ -8,7 +8,7 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from prudent.auto.classes import class_names
+from prudent.auto.evidence.classes import class_names
 from prudent.auto.models import AutoLearner
 from prudent.stats.costs import Costs, as_costs
 from prudent.tables.raw import text_of

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from prudent.auto.classes import class_indices, class_names
-from prudent.auto.explanation import Explanation
-from prudent.auto.leaderboard import Entry
+from prudent.auto.evidence.classes import class_indices, class_names
+from prudent.auto.evidence.leaderboard import Entry
+from prudent.auto.evidence.verdict import METRIC_LABELS
+from prudent.auto.explanation.overview import Explanation
 from prudent.auto.models import AutoLearner
-from prudent.auto.verdict import METRIC_LABELS
 from prudent.core.errors import InputError
 from prudent.core.findings import Finding
 from prudent.decisions.appraisal import Appraisal

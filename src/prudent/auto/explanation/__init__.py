@@ -1,0 +1,1 @@
+"""What the model leans on, and whether it underfits or overfits."""

@@ -1,0 +1,1 @@
+"""Trying candidates on shared folds, and blending the best."""
