@@ -19,6 +19,7 @@ _POINTS_STORED, _POINTS_ON_REQUEST = 12, 20
 _ROWS_FOR_GRID = 2_000
 _ROWS_IN_BATCH, _MOST_BATCHES = 24, 8
 _ROWS_ON_REQUEST = 1_000
+_FEWEST_IN_CATEGORY, _MOST_COUNTED = 5, 100_000
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,8 @@ def held_out_dependence(
 ) -> tuple[Dependence, ...]:
     """The curves of these features. Each fold adds some rows to all of them, while time lasts."""
     features, pace = model.schema_.features, Pace(deadline)
-    drawn = rng.integers(len(held.training.target), size=(_ROWS_FOR_GRID, 1))
-    cells = held.training.values[drawn, list(indices)].T
-    grids = {
-        at: _grid(features[at], column, _POINTS_STORED) for at, column in zip(indices, cells, strict=True)
-    }
+    drawn = rng.integers(len(held.training.target), size=_ROWS_FOR_GRID)
+    grids = {at: _stored_grid(features[at], held.training.values[:, at], drawn) for at in indices}
     means: dict[int, list[Floats]] = {index: [] for index, grid in grids.items() if len(grid)}
     for turn in range(_MOST_BATCHES):
         view = held.views[turn % len(held.views)]
@@ -100,6 +98,15 @@ def feature_named(name: str, model: Learner) -> int:
     if name in model.schema_.columns:
         raise InputError(f"The model does not use column {name!r}, so nothing depends on it.")
     raise InputError(f"The model has no column {name!r}.{did_you_mean(name, names)}")
+
+
+def _stored_grid(feature: Feature, cells: Floats, drawn: Ints) -> Floats:
+    """A rare category is left out: its prediction would give away the outcome of its few rows."""
+    if feature.levels is None:
+        return _grid(feature, cells[drawn], _POINTS_STORED)
+    cells = cells[:: 1 + len(cells) // _MOST_COUNTED]
+    distinct, counts = np.unique(cells, return_counts=True)
+    return _grid(feature, cells[np.isin(cells, distinct[counts >= _FEWEST_IN_CATEGORY])], _POINTS_STORED)
 
 
 def _grid(feature: Feature, cells: Floats, n_points: int) -> Floats:
