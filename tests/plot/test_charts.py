@@ -79,6 +79,18 @@ def test_a_saved_model_draws_its_small_tree_and_calibration_without_rows(learned
     assert plot.calibration(model.evaluate(learned[1])).get_xlabel().endswith("of ill")
 
 
+def test_rows_that_the_model_learned_from_are_called_no_fair_test(learned):
+    model, table = learned
+    later = table | {AWKWARD[0]: X[:, 0] + 0.01}
+    for rows in (table, later):
+        drawn = (
+            plot.calibration(model, rows),
+            plot.calibration(model.evaluate(rows)),
+            plot.rejection(model, rows),
+        )
+        assert ["fair" in ax.get_title("left") for ax in drawn] == [rows is table] * 3
+
+
 def test_dependence_with_26_long_classes_is_legible():
     table = {"x": np.arange(520) % 26 + RNG.random(520), "y": [LONG.format(n % 26) for n in range(520)]}
     ax = plot.partial_dependence(learn_quickly(table, "y"), "x", table)

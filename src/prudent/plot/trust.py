@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from prudent.auto.evidence.classes import class_places
 from prudent.auto.evidence.evaluation import Evaluation
 from prudent.core.arrays import Array, Floats, Ints
 from prudent.core.errors import InputError
@@ -19,6 +20,7 @@ from prudent.tables.raw import text_of
 from prudent.tables.target import read_weights
 
 _SIDE = 3.8
+_SEEN = "The model learned from some of these rows, so this is no fair test."
 
 
 def calibration(
@@ -36,9 +38,12 @@ def calibration(
     """
     if isinstance(model, Evaluation):
         found, classes = model.diagnostics, model.classes
+        is_seen = any(finding.kind == "seen_rows" for finding in model.findings)
     else:
         classes = tuple(map(text_of, classes_of(model)))
-        found = _kept(model) if X is None else _tabulated(Rows(model, X, y), sample_weight)
+        rows = None if X is None else Rows(model, X, y)
+        found = _kept(model) if rows is None else _tabulated(rows, sample_weight)
+        is_seen = rows is not None and _were_learned_from(rows)
     if not found.calibration:
         raise unsuitable(model, "probabilities of classes")
     predicted = [one.predicted for one in found.calibration]
@@ -52,7 +57,7 @@ def calibration(
         as_percent(ax.xaxis)
         as_percent(ax.yaxis)
         sought = "the likeliest class" if found.sought is None else classes[found.sought]
-        note = f"The mean gap is {100 * (found.calibration_error() or 0):.1f} points."
+        note = f"The mean gap is {100 * (found.calibration_error() or 0):.1f} points. {_SEEN * is_seen}"
         name_axes(ax, f"predicted probability of {sought}", "how often it came true", note)
         add_legend(ax, [(line, "observed"), (bars, "95% interval"), (ideal, "perfect")])
     return ax
@@ -73,6 +78,16 @@ def _tabulated(rows: Rows, sample_weight: Any) -> Diagnostics:
     order = np.argsort(-np.bincount(outcomes, weights, probabilities.shape[1]), kind="stable")
     truth = Truth(order.argsort()[outcomes], len(order), weights, np.arange(len(outcomes)))
     return tabulate(probabilities[:, order], truth, np.random.default_rng(0)).renumbered(order)
+
+
+def _were_learned_from(rows: Rows) -> bool:
+    """Only a model made by `learn` can tell."""
+    model = rows.model
+    if not hasattr(model, "evidence_") or model.evidence_.sketch is None:
+        return False
+    outcomes, is_known = rows.outcomes(classes_of(model))
+    target = np.argsort(class_places(model))[outcomes[is_known]]
+    return bool(model.evidence_.sketch.overlaps(model.schema_.encode(rows.table)[is_known], target))
 
 
 def _scored(rows: Rows, sample_weight: Any) -> tuple[Floats, Ints, Floats, Array]:
@@ -127,6 +142,7 @@ def rejection(
             ]
         ax.set_xlim(-0.02, 1.02)
         as_percent(ax.xaxis)
-        name_axes(ax, "share of cases referred", "mean cost" if policy.costs.given() else "error rate")
+        measure = "mean cost" if policy.costs.given() else "error rate"
+        name_axes(ax, "share of cases referred", measure, _SEEN * _were_learned_from(rows))
         add_legend(ax, entries)
     return ax
