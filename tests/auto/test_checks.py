@@ -162,7 +162,7 @@ def test_the_same_seed_gives_the_same_findings():
 def test_checks_that_do_not_fit_are_named():
     columns, y = visits(0, effect=2)
     [finding] = checked(columns | {"day": DAYS}, y, deadline=Deadline(0))
-    assert finding.kind == "skipped"
+    assert finding.kind == "unaudited"
     assert all(what in finding.message for what in ("customer", "almost perfectly", "over time"))
 
 

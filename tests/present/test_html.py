@@ -79,7 +79,7 @@ def test_a_saved_model_gives_the_same_report(model, report, tmp_path):
 def test_a_regressor_has_residuals_and_no_script(regressor, report):
     page = report(regressor)
     assert not page.lacks(
-        f"Typically off by {regressor.estimates_['rmse'].value:,.0f}", "predicted too little"
+        f"Off by {regressor.estimates_['rmse'].value:,.0f}, as RMSE", "predicted too little"
     )
     assert "script" not in page.tags
 
@@ -94,6 +94,11 @@ def test_a_leak_qualifies_the_first_answer(learn, loans, report):
     page = report(learn(loans.with_columns(copy=pl.last() == "good"), "</title><b>y", keep="copy"))
     assert "Yes, with a warning." in page.text
     assert "things to check copy: " in first_screen(page)
+
+
+def test_a_leak_that_was_left_out_does_not(learn, loans, report):
+    page = report(learn(loans.with_columns(copy=pl.last() == "good"), "</title><b>y"))
+    assert not page.lacks("Is it better than guessing? Yes. ", "copy: Left out")
 
 
 def test_costs_under_which_one_action_always_wins_are_not_called_a_saving(learn, loans, report):
@@ -125,3 +130,39 @@ def test_other_learners_are_refused(tmp_path):
 def test_a_class_called_1_is_named_with_its_column(learn, loans, report):
     page = report(learn(loans.select(x=pl.first(), Late=(pl.last() != "good").cast(int)), "Late"))
     assert not page.lacks("flag a case as “Late = 1”", "Probability of “Late = 1”")
+
+
+def test_a_category_of_one_row_does_not_give_its_outcome_away(learn, report):
+    rng = np.random.default_rng(0)
+    team = np.array(["Alice", *["north", "south"] * 150])
+    pay = 30 + 10 * (team == "north") + 50 * (team == "Alice") + rng.normal(size=301)
+    model = learn({"team": team, "pay": pay}, "pay", "regression")
+    assert sorted(model.partial_dependence("team")["value"]) == ["north", "south"]
+    curves = report(model).text.partition("if every row had each value")[2].partition("A small tree")[0]
+    assert "north" in curves
+    assert "Alice" not in curves
+
+
+def test_better_probabilities_are_not_sold_as_fewer_mistakes(learn, report):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    page = report(learn({"x": x, "y": x + rng.normal(size=300) > 1.2}, "y"))
+    assert not page.lacks("guessing? Yes. ", "may make no fewer mistakes", "guessing scores is within")
+
+
+def test_parts_that_ignore_the_costs_say_so(model, regressor, report):
+    cautions = ["They ignore your costs", "whatever the costs", "can differ from those at the top"]
+    assert not report(model).lacks(*cautions)
+    assert report(regressor).lacks(*cautions) == cautions
+
+
+def test_weights_are_not_passed_off_as_rows(learn, loans, model, report):
+    weighted = loans.with_columns(w=np.random.default_rng(0).uniform(1, 9, len(loans)))
+    assert report(learn(weighted, "</title><b>y", weight="w")).text.count("by their weights") == 2
+    assert "by their weights" not in report(model).text
+
+
+def test_a_rule_keeps_a_class_whole_that_has_then_in_its_name(learn, loans, tmp_path):
+    table = loans.select(x=pl.first(), y=pl.last().replace("good", "paid then left"))
+    prudent.report(learn(table, "y"), tmp_path / "report.html")
+    assert "<td><b>paid then left, " in (tmp_path / "report.html").read_text("utf-8")

@@ -23,7 +23,7 @@ def shown(read):
 
 def test_a_learned_model_shows_its_first_screen(shown, model, regressor):
     assert not shown(model).lacks("Is it better than guessing? Yes.", model.verdict_, "<script>alert(1)")
-    assert not shown(regressor).lacks("Typically off by")
+    assert not shown(regressor).lacks("Off by")
 
 
 def test_its_results(shown, model, loans):

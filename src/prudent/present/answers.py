@@ -42,13 +42,13 @@ def _whether(
     guess = "the commonest class" if summary.classes else "the average"
     test = f"It was tested on rows that it had not seen, against always naming {guess}."
     if not summary.beats_guessing:
-        return "No, not clearly.", f"{test} Chance can explain any difference. Don't rely on it.", "warning"
+        return "No, not clearly.", f"{test} The test could not rule out chance. Don't rely on it.", "warning"
     if any(note.level == "grave" for note in notes):
         doubt = "But the data may flatter it: see what needs attention before you rely on these figures."
         return "Yes, with a warning.", f"{test} {doubt}", "warning"
     loss = summary.estimates.get("log_loss", score)
     if score.value < score.guessing and loss.value < loss.guessing:
-        return "Yes.", f"{test} It is better by more than chance explains.", "good"
+        return "Yes.", f"{test} {_what_is_sure(score, bool(summary.classes))}", "good"
     if score.value < score.guessing:
         limit = "It makes fewer mistakes, but its probabilities are no better than a guess."
     elif summary.classes:
@@ -58,15 +58,22 @@ def _whether(
     return "In part.", f"{test} {limit}", "warning"
 
 
+def _what_is_sure(score: Score, is_of_classes: bool) -> str:
+    """Classifiers are tested on their probabilities, which can be better when their mistakes are not."""
+    if is_of_classes and score.high >= score.guessing:
+        return "Its probabilities are better beyond chance, but it may make no fewer mistakes."
+    return "It is better by more than chance explains."
+
+
 def _how_much(metric: str, score: Score, is_real: bool) -> Answer:
     value, low, high, guessing = (show_score(metric, figure) for figure in vars(score).values())
     if metric == "error":
         headline, errors = f"Wrong on {value} of cases", "mistakes"
     else:
-        headline, errors = f"Typically off by {value}", "error"
+        headline, errors = f"Off by {value}, as RMSE", "error"
     detail = f"With 95% confidence, between {low} and {high}."
     if metric == "rmse":
-        detail = f"This is the RMSE, in which large misses count more. {detail}"
+        detail = f"In this average, large misses count more. {detail}"
     if is_real and score.high < score.guessing:
         saved = min(0.99, 1 - score.value / score.guessing)
         detail += f" That avoids {'over ' * (saved == 0.99)}{saved:.0%} of the {errors} of guessing."

@@ -1,6 +1,6 @@
 """Findings in the order of how much they matter."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
@@ -25,18 +25,18 @@ class Note:
     message: str
 
 
-def notes_of(findings: Iterable[Finding]) -> list[Note]:
+def notes_of(findings: Iterable[Finding], used: Collection[str] = ()) -> list[Note]:
+    """`used` are the columns that a model learned from."""
     columns: dict[tuple[Level, str], list[str]] = {}
     for finding in findings:
-        named = columns.setdefault((_level(finding), finding.message), [])
+        named = columns.setdefault((_level(finding, used), finding.message), [])
         named += [] if finding.column is None else [finding.column]
     notes = [Note(level, tuple(named), message) for (level, message), named in columns.items()]
     return sorted(notes, key=lambda note: get_args(Level).index(note.level))
 
 
-def _level(finding: Finding) -> Level:
-    """A kind that is not listed is worth a check. So is an audit that was cut short."""
-    if finding.kind in _GRAVE or (finding.kind == "leak" and finding.message.startswith("Kept")):
+def _level(finding: Finding, used: Collection[str]) -> Level:
+    """A kind that is not listed is worth a check."""
+    if finding.kind in _GRAVE or (finding.kind == "leak" and finding.column in used):
         return "grave"
-    is_unaudited = finding.kind == "skipped" and "audit" in finding.message
-    return "routine" if finding.kind in _ROUTINE and not is_unaudited else "check"
+    return "routine" if finding.kind in _ROUTINE else "check"

@@ -52,17 +52,19 @@ def drivers_of(explanation: Explanation, classes: Sequence[str] | None, sought: 
         for one in explanation.importances
     )
     effects = [] if classes is None else _effects(curves, classes, sought)
-    rules = [_sides(rule) for rule in explanation.tree.rules] if explanation.tree else []
+    rules = [_sides(rule, classes or ()) for rule in explanation.tree.rules] if explanation.tree else []
     steps = explanation.tree.steps if explanation.tree else ()
     tree = tree_scene(steps, classes) if steps and classes is not None else None
     return Drivers(scaled(importances), effects, rules, tree, explanation)
 
 
-def _sides(rule: str) -> tuple[str, str]:
-    conditions, _, outcome = rule.rpartition(" then ")
-    return (
-        (conditions.removeprefix("if "), outcome) if conditions else ("always", rule.removeprefix("always "))
-    )
+def _sides(rule: str, classes: Sequence[str]) -> tuple[str, str]:
+    """A class's name may itself hold a "then"."""
+    if rule.startswith("always "):
+        return "always", rule.removeprefix("always ")
+    marks = [" then ", *(f" then {name}, " for name in classes)]
+    cut = min(rule.rindex(mark) for mark in marks if mark in rule)
+    return rule[:cut].removeprefix("if "), rule[cut:].removeprefix(" then ")
 
 
 def _effects(curves: Sequence[Dependence], classes: Sequence[str], sought: int | None) -> list[Effect]:

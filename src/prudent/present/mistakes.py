@@ -32,6 +32,10 @@ class Mistakes:
     calibration_error: float | None
     residuals: Chart | None
 
+    @property
+    def is_weighted(self) -> bool:
+        return any(weight % 1 for row in self.confusion for weight in row)
+
 
 def mistakes_of(
     diagnostics: Diagnostics | None, classes: Sequence[str], recalls: Mapping[str, Score | Estimate]

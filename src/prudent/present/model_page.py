@@ -42,7 +42,8 @@ class ModelPage:
 
 def model_page(model: AutoLearner) -> ModelPage:
     summary = summarize(model)
-    notes, costs, labels = notes_of(summary.findings), grounds_of(model).costs, _labels(summary)
+    notes = notes_of(summary.findings, used={feature.column for feature in model.schema_.features})
+    costs, labels = grounds_of(model).costs, _labels(summary)
     recalls = {label: summary.recalls[name] for name, label in labels.items() if name in summary.recalls}
     classes, found, slider = list(labels.values()), summary.diagnostics, None
     sought = found.sought if found else None

@@ -61,7 +61,7 @@ def run_checks(bench: Bench, *, folds_are_random: bool, ignored: Table | None = 
     findings = [*leaks, *(caveat.finding() for caveat in caveats)]
     if skipped:
         message = f"For lack of time, the audit skipped its check for: {'; '.join(skipped)}."
-        findings.append(Finding("skipped", None, f"{message} A larger budget would allow it."))
+        findings.append(Finding("unaudited", None, f"{message} A larger budget would allow it."))
     return Checked(findings, tuple(caveats))
 
 
