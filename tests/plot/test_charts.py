@@ -54,7 +54,9 @@ def test_adaboosts_weights_and_margins_are_the_models():
     np.testing.assert_allclose(ratios, ratios[0])
     margins, shares = plot.margins(model, X, Y).lines[0].get_data()
     assert np.max(shares, where=np.less(margins, 0), initial=0) == pytest.approx(1 - model.score(X, Y))
-    np.testing.assert_allclose(plot.loss_curve(model).lines[1].get_ydata(), model.rounds_["bound"])
+    ax = plot.loss_curve(model)
+    np.testing.assert_allclose(ax.lines[1].get_ydata(), model.rounds_["bound"])
+    assert "vote's" in legend(ax)[1]  # It does not bound the other line.
 
 
 def test_importance_and_dependence_are_the_models(learned):

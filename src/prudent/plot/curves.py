@@ -150,7 +150,11 @@ def loss_curve(model: Any, *, ax: Axes | None = None) -> Axes:
 def _losses(model: Any) -> tuple[dict[str, Floats], str, str]:
     """The curves by name, and the words for the two axes."""
     if isinstance(model, AdaBoostClassifier):
-        curves = {"weighted error": model.errors_, "bound on training error": model.normalizers_.cumprod()}
+        bound = model.normalizers_.cumprod()
+        curves = {
+            "this round's rule, on its weights": model.errors_,
+            "bound on the vote's training error": bound,
+        }
         return curves, "round", "error"
     if isinstance(model, Minimum):
         return {"objective": np.asarray(model.values)}, "iteration", "value"
