@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import prudent
+from prudent.present.attention import notes_of
 
 GOLDEN = Path(__file__).parents[1] / "store" / "golden"
 
@@ -55,6 +56,7 @@ def test_it_has_all_the_evidence(model, report):
         *(side for rule in model.explanation_.tree.rules for side in rule[3:].split(" then ")),
         str(model.explanation_.diagnosis),
         "2 categories",
+        "the counts make no allowance for the luck",
     )
 
 
@@ -99,6 +101,14 @@ def test_a_leak_qualifies_the_first_answer(learn, loans, report):
 def test_a_leak_that_was_left_out_does_not(learn, loans, report):
     page = report(learn(loans.with_columns(copy=pl.last() == "good"), "</title><b>y"))
     assert not page.lacks("Is it better than guessing? Yes. ", "copy: Left out")
+
+
+def test_a_check_that_was_not_made_matters_more_than_a_learner_that_was_not_tried():
+    findings = prudent.Finding("skipped", None, "No audit."), prudent.Finding("unaudited", None, "No time.")
+    assert [(note.level, note.message) for note in notes_of(findings)] == [
+        ("check", "No time."),
+        ("routine", "No audit."),
+    ]
 
 
 def test_costs_under_which_one_action_always_wins_are_not_called_a_saving(learn, loans, report):
