@@ -74,3 +74,12 @@ def test_an_eased_target_turns_back_into_the_original(forms):
     values, target = rng.normal(size=(50, 2)), rng.poisson(1.5, 50).astype(float)
     adapter, eased = Adapter.learn(forms, Training(values, np.zeros(2, int), target, 0), np.arange(50), 0)
     assert adapter.answers(eased.target[:, None], values)[:, 0] == pytest.approx(target, abs=1e-9)
+
+
+def test_rows_in_a_few_time_blocks_still_count_as_many():
+    rng = np.random.default_rng(0)
+    target = rng.normal(size=6_000)
+    predictions = [(target + rng.normal(0, noise, len(target)))[:, None] for noise in (0.5, *[1.5] * 8)]
+    blocks = Truth(target, 0, np.ones(6_000), np.arange(6_000) // 600)
+    weights = Weigher(predictions, blocks, Centres(0.0, np.zeros(6_000))).blend.weights
+    assert weights[0] == pytest.approx(weigher_of(predictions, target, 0).blend.weights[0], abs=0.02)

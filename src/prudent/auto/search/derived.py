@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prudent.core.arrays import Array, Floats, Ints
+from prudent.core.threads import spans
 from prudent.learners.training import Training
 from prudent.stats.folds import deal_folds
 
@@ -13,6 +14,7 @@ _INNER_FOLDS = 8
 _MOST_CLASSES = 6  # Classes are numbered by weight, so these are the commonest.
 _PRIOR_ROWS = 10.0
 _SAMPLE_ROWS = 4_000
+_ROWS_AT_ONCE = 10_000
 _FEW_VALUES = 8
 MOST_PAIRS = 24
 _MOST_PAIRED_FEATURES = 300
@@ -73,8 +75,12 @@ class LevelStatistics:
         return bool(is_sound and n_levels[self.features].all() and np.isfinite(self.table).all())
 
     def _in_place_of_levels(self, values: Floats, statistics: Floats) -> Floats:
-        width = len(self.features) * self.table.shape[1]
-        return np.hstack([np.delete(values, self.features, axis=1), statistics.reshape(len(values), width)])
+        n_kept, n_added = values.shape[1] - len(self.features), len(self.features) * self.table.shape[1]
+        recoded = np.empty((len(values), n_kept + n_added))
+        for start, stop in spans(len(values), _ROWS_AT_ONCE):  # So that a large table is not held thrice.
+            recoded[start:stop, :n_kept] = np.delete(values[start:stop], self.features, axis=1)
+        recoded[:, n_kept:] = statistics.reshape(len(values), n_added)
+        return recoded
 
 
 def _lines(values: Floats, features: Ints, starts: Ints) -> Ints:

@@ -95,6 +95,8 @@ class Folds:
         with self._lock:
             found = self._prepared.pop(lesson, None)
         found = found or self._prepare(lesson)
+        if self.n_folds * found[1].values.size > _CACHED_CELLS:
+            return found  # The other folds would push it out before it was wanted again.
         with self._lock:
             self._prepared[lesson] = found
             while sum(training.values.size for _, training in self._prepared.values()) > _CACHED_CELLS:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from prudent.auto.search.adapted import Adapted
-from prudent.auto.search.blend import Blend, softened
+from prudent.auto.search.blend import Blend
 from prudent.auto.search.candidates import Candidate
 from prudent.auto.search.fits import Assignment, choose_stages, fit_fold
 from prudent.auto.search.folds import Folds
@@ -158,7 +158,7 @@ class Outcome:
         return Blend((self.weights[self.weights > 0] / sizes).repeat(sizes), self._affordable[1].blend.centre)
 
     def _trial(self, runs: tuple[Run, ...]) -> Trial:
-        each = [softened(run.predictions, len(self.folds.groups)) for run in runs]
+        each = [run.predictions for run in runs]
         predictions = Blend(np.full(len(runs), 1 / len(runs))).combine(each) if runs[1:] else each[0]
         return Trial(runs, predictions, self._loss(predictions))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prudent.auto.search.adapted import Adapted
+from prudent.auto.search.blend import softened
 from prudent.auto.search.candidates import Candidate
 from prudent.auto.search.crews import Crew
 from prudent.auto.search.fits import Assignment, Examination, Fit, choose_stages, fit_fold, predict_fold
@@ -92,7 +93,7 @@ class Examiner:
     def _out_of_fold(self, models: tuple[Adapted, ...], repeat: int, deadline: Deadline) -> Floats:
         tasks = [Examination(model, repeat, fold) for fold, model in enumerate(models)]
         by_fold = np.concatenate(self.crew.run(predict_fold, tasks, deadline, lambda: None))
-        return by_fold[self.folds.order_of_held_out(repeat)]
+        return softened(by_fold[self.folds.order_of_held_out(repeat)], len(self.folds.groups))
 
 
 def _as_far_as(attempt: Attempt, fits: list[Fit]) -> Attempt:

@@ -26,7 +26,10 @@ class Weigher:
         self._predictions, self._truth, self._centres = predictions, truth, centres
         self._rows, stands_for = _sample(predictions, truth)
         rows = self._rows
-        self._counts = stands_for * truth.weights[rows] * truth.count() / truth.weights.sum()
+        # Rows of one group, or one time block, count for less only as far as they err alike.
+        some_losses = metrics_for(truth.n_classes)[0].row_losses(predictions[0], truth)
+        n_cases = truth.with_likeness_of(some_losses).cases()
+        self._counts = stands_for * truth.weights[rows] * n_cases / truth.weights.sum()
         sample = np.stack([each[rows] for each in predictions], axis=2)
         if truth.n_classes:
             self._scores = _leads_of_rivals(np.log(sample), truth.target[rows])
