@@ -145,7 +145,7 @@ def test_a_local_mean_is_k_nearest_neighbours():
 
 @pytest.mark.parametrize("estimator", [KNeighborsClassifier(3), prudent.ForestClassifier(5)], ids=type)
 def test_any_classifier_can_be_the_local_model(estimator, tmp_path):
-    frame, signal = loans(340)
+    frame, signal = loans(500)
     y = target_for(estimator, signal)
     model = LocalClassifier(estimator, 100).fit(frame[:300], y[:300])
     assert model.score(frame[300:], y[300:]) > 0.45
