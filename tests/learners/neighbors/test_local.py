@@ -8,7 +8,8 @@ from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import scale
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler, scale
 
 import prudent
 from prudent import InputError, LocalClassifier, LocalRegressor, NeighborsRegressor
@@ -143,13 +144,18 @@ def test_a_local_mean_is_k_nearest_neighbours():
     assert_allclose(model.predict(new), NeighborsRegressor(7, metric="gower").fit(frame, y).predict(new))
 
 
-@pytest.mark.parametrize("estimator", [KNeighborsClassifier(3), prudent.ForestClassifier(5)], ids=type)
+# Another library's estimator gets the columns in their own units, so its distances need scaling.
+@pytest.mark.parametrize(
+    "estimator",
+    [make_pipeline(StandardScaler(), KNeighborsClassifier(3)), prudent.ForestClassifier(5)],
+    ids=type,
+)
 def test_any_classifier_can_be_the_local_model(estimator, tmp_path):
     frame, signal = loans(500)
     y = target_for(estimator, signal)
     model = LocalClassifier(estimator, 100).fit(frame[:300], y[:300])
     assert model.score(frame[300:], y[300:]) > 0.45
-    if isinstance(estimator, KNeighborsClassifier):
+    if isinstance(estimator, Pipeline):
         with pytest.raises(InputError, match=r"model\.estimator"):
             prudent.save(model, tmp_path / "model")
         twin = pickle.loads(pickle.dumps(model))
