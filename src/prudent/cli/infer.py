@@ -52,7 +52,7 @@ def infer(
     ] = "exact",
     samples: Annotated[int, Option(metavar="N", help="How many a sampling method draws.")] = 100_000,
     seed: Annotated[int, Option(metavar="N", help="The seed of a sampling method.")] = 0,
-    n_jobs: Annotated[int | None, Option(metavar="N", help="Threads to use. All cores if not given.")] = None,
+    n_jobs: options.Threads = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,

@@ -40,7 +40,7 @@ def learn(
         Path | None, Option(metavar="MODEL", help="Fit what this model file fitted, with no budget.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="The seed of all random choices.")] = 0,
-    n_jobs: Annotated[int | None, Option(metavar="N", help="Threads to use. All cores if not given.")] = None,
+    n_jobs: options.Threads = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the search.")
     ] = None,

@@ -15,3 +15,4 @@ DayFirst = Annotated[
 ]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")]
+Threads = Annotated[int | None, Option(metavar="N", help="Threads to use. All cores if not given.")]

@@ -56,7 +56,7 @@ def rules(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write a .csv, .tsv, .json, .parquet or .xlsx file.")
     ] = None,
-    n_jobs: Annotated[int | None, Option(metavar="N", help="Threads. All usable cores if not given.")] = None,
+    n_jobs: options.Threads = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,

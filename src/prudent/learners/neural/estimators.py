@@ -101,16 +101,18 @@ class _Neural(Learner):
     preference_bias = "Small weights, and so smooth functions, unless the rows demand more."
 
     def fit_rows(self, training: Training, deadline: Deadline) -> Self:
-        *_, (network, history) = self._iterations(training, deadline)
+        training, settings = self._rows_and_settings(training)
+        *_, (network, history) = self._iterations(training, settings, deadline)
         self._keep(network, history)
         if not self.converged_:
-            message = unconverged(self.solver, self.n_iter_, self._settings(training).max_iter)
+            message = unconverged(self.solver, self.n_iter_, settings.max_iter)
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
 
     def fit_in_stages(self, training: Training, deadline: Deadline, watched: Floats) -> Iterator[Stage]:
-        ends = stage_ends(self._settings(training).max_iter, _GROWTH_PER_STAGE)
-        for network, history in self._iterations(training, deadline):
+        training, settings = self._rows_and_settings(training)
+        ends = stage_ends(settings.max_iter, _GROWTH_PER_STAGE)
+        for network, history in self._iterations(training, settings, deadline):
             if history.converged or len(history.weight_size) in ends:
                 so_far = copy.copy(self)
                 so_far._keep(network, history)
@@ -176,12 +178,14 @@ class _Neural(Learner):
         )
         return trainer.objective_and_gradient(weights)
 
-    def _settings(self, training: Training) -> Settings:
-        return settings_for(self, len(merged_if_small(training, self.batch_size).target))
-
-    def _iterations(self, training: Training, deadline: Deadline) -> Iterator[tuple[Network, History]]:
-        seed, settings, held_out = seed_from(self.random_state), self._settings(training), None
+    def _rows_and_settings(self, training: Training) -> tuple[Training, Settings]:
         training = merged_if_small(training, self.batch_size)
+        return training, settings_for(self, len(training.target))
+
+    def _iterations(
+        self, training: Training, settings: Settings, deadline: Deadline
+    ) -> Iterator[tuple[Network, History]]:
+        seed, held_out = seed_from(self.random_state), None
         if settings.early_stopping:
             rows, aside = training.hold_out(settings.validation_fraction, seed)
             training, held_out = training.take(rows), training.take(aside) if len(aside) else None
